@@ -1,0 +1,1 @@
+//! Writes and reads cubin files (internal to sassafras).

@@ -1,0 +1,1 @@
+//! Launches a cubin on the simulator or on an NVIDIA GPU.

@@ -1,0 +1,1 @@
+//! Runs portable IR: the reference meaning of a shader (internal to sassafras).

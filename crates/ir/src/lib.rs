@@ -1,0 +1,1 @@
+//! SSA IR, RON, verifier and analyses (internal to sassafras).

@@ -1,0 +1,1 @@
+//! Orders a parallel copy into moves (internal to sassafras).

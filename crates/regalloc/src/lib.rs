@@ -1,0 +1,1 @@
+//! Register allocation and its checker (internal to sassafras).

@@ -1,0 +1,1 @@
+//! A shader compiler backend for NVIDIA GPUs.

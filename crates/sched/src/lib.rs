@@ -1,0 +1,1 @@
+//! Scheduling, stalls and scoreboards (internal to sassafras).

@@ -1,0 +1,1 @@
+//! Instruction selection for NVIDIA GPUs (internal to sassafras).

@@ -1,0 +1,1 @@
+//! A strict simulator of NVIDIA machine code (internal to sassafras).

@@ -1,0 +1,1 @@
+//! Random programs, samples and comparisons that the tests and xtask share.
