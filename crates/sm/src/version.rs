@@ -6,6 +6,7 @@ use std::str::FromStr;
 use serde::{Deserialize, Serialize};
 use strum::VariantArray;
 
+use crate::latency::Latencies;
 use crate::{CudaLayout, Features, MAX_GPRS, RegFile};
 
 /// A version of NVIDIA's streaming multiprocessor.
@@ -55,6 +56,7 @@ pub(crate) struct Row {
     pub shared_reserve: u32,
     pub shared_granule: u32,
     cuda: CudaLayout,
+    pub latencies: &'static Latencies,
 }
 
 const SM70: Row = Row {
@@ -67,6 +69,7 @@ const SM70: Row = Row {
     shared_reserve: 0,
     shared_granule: 256,
     cuda: CudaLayout::VOLTA,
+    latencies: &Latencies::VOLTA,
 };
 const SM75: Row = Row {
     number: 75,
@@ -89,6 +92,7 @@ const SM80: Row = Row {
     shared_reserve: 1024,
     shared_granule: 128,
     cuda: CudaLayout::AMPERE,
+    latencies: &Latencies::AMPERE,
     ..SM75
 };
 const SM86: Row = Row {
@@ -107,6 +111,7 @@ const SM90: Row = Row {
     workgroups: 32,
     shared_kib: 228,
     cuda: CudaLayout::HOPPER,
+    latencies: &Latencies::HOPPER,
     ..SM89
 };
 const SM100: Row = Row {
@@ -119,7 +124,14 @@ const SM100: Row = Row {
     cuda: CudaLayout::BLACKWELL,
     ..SM90
 };
-const SM120: Row = Row { number: 120, warps: 48, workgroups: 24, shared_kib: 100, ..SM100 };
+const SM120: Row = Row {
+    number: 120,
+    warps: 48,
+    workgroups: 24,
+    shared_kib: 100,
+    latencies: &Latencies::CONSUMER_BLACKWELL,
+    ..SM100
+};
 
 impl Sm {
     /// Every supported version, oldest first.
