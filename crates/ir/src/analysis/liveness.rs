@@ -1,0 +1,79 @@
+//! The values that are live into each block.
+//!
+//! Each value is traced back from its uses to its definitions, so the cost is the size of the
+//! answer. A value may have several definitions, as it has after spilling.
+
+use super::Cfg;
+use crate::{Block, Function, IdVec, Lists, Value};
+
+/// Live-in sets. A block's parameters are not in its set, and a jump's arguments are uses in the
+/// block that jumps.
+#[derive(Clone, Debug)]
+pub struct Liveness {
+    live_in: Lists<Block, Value>,
+}
+
+impl Liveness {
+    pub fn new(function: &Function, cfg: &Cfg) -> Self {
+        let value_count = function.values.len();
+        let (mut defs, mut exposed_uses) = (Vec::new(), Vec::new());
+        let mut last_seen_in: IdVec<Value, Option<Block>> = IdVec::filled(value_count, None);
+        for &block in cfg.reverse_postorder() {
+            let mut first_sight = |value: Value| last_seen_in[value].replace(block) != Some(block);
+            for &param in &function.blocks[block].params {
+                first_sight(param);
+                defs.push((param, block));
+            }
+            for inst in &function.blocks[block].insts {
+                exposed_uses.extend(
+                    function.uses(inst).filter(|&used| first_sight(used)).map(|used| (used, block)),
+                );
+                for defined in function.defs(inst) {
+                    first_sight(defined);
+                    defs.push((defined, block));
+                }
+            }
+        }
+        let defs = Lists::group(value_count, &defs);
+        let exposed_uses = Lists::group(value_count, &exposed_uses);
+
+        let mut pairs = Vec::new();
+        let mut defines: IdVec<Block, Option<Value>> = IdVec::filled(cfg.block_count(), None);
+        let mut has_live_in = defines.clone();
+        let mut pending = Vec::new();
+        for value in function.values.ids().filter(|&value| !exposed_uses[value].is_empty()) {
+            defs[value].iter().for_each(|&block| defines[block] = Some(value));
+            pending.extend_from_slice(&exposed_uses[value]);
+            while let Some(block) = pending.pop() {
+                if has_live_in[block].replace(value) != Some(value) {
+                    pairs.push((block, value));
+                    pending.extend(
+                        cfg.predecessors(block)
+                            .iter()
+                            .filter(|&&from| defines[from] != Some(value)),
+                    );
+                }
+            }
+        }
+        Self { live_in: Lists::group(cfg.block_count(), &pairs) }
+    }
+
+    /// In ascending order.
+    pub fn live_in(&self, block: Block) -> &[Value] {
+        &self.live_in[block]
+    }
+
+    /// The values that are live into some successor. One may come twice.
+    pub fn live_out<'a>(
+        &'a self,
+        function: &Function,
+        block: Block,
+    ) -> impl Iterator<Item = Value> + use<'a> {
+        function.successors(block).into_iter().flat_map(|next| self.live_in(next)).copied()
+    }
+
+    /// All sets, for tables that run parallel to them.
+    pub fn lists(&self) -> &Lists<Block, Value> {
+        &self.live_in
+    }
+}

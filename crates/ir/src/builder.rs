@@ -1,0 +1,219 @@
+//! Builds a portable shader, one instruction at a time.
+
+use arrayvec::ArrayVec;
+
+use crate::{
+    Access, Arith, AtomicOp, Block, Builtin, Input, Lod, Op, Operand, Param, ParamType, Pos, Scope,
+    Shader, Shuffle, Source, Stage, Type, Value, Vote,
+};
+
+/// Appends instructions to a current block. It checks nothing: [`crate::verify`] does.
+#[derive(Clone, Debug)]
+pub struct Builder {
+    /// The shader so far. Declarations with no method here go straight into it.
+    pub shader: Shader,
+    /// The position that new instructions get.
+    pub pos: Option<Pos>,
+    block: Block,
+    args: Vec<Operand>,
+}
+
+impl Builder {
+    /// Starts in the entry block of an empty shader.
+    pub fn new(name: impl Into<String>, stage: Stage) -> Self {
+        let mut shader = Shader::new(name, stage);
+        shader.function.new_block();
+        Self::resume(shader, Block::ENTRY)
+    }
+
+    /// Goes on at the end of `block`.
+    pub fn resume(shader: Shader, block: Block) -> Self {
+        Self { shader, pos: None, block, args: Vec::new() }
+    }
+
+    pub fn finish(self) -> Shader {
+        self.shader
+    }
+
+    pub fn new_block(&mut self) -> Block {
+        self.shader.function.new_block()
+    }
+
+    pub fn current_block(&self) -> Block {
+        self.block
+    }
+
+    pub fn switch_to(&mut self, block: Block) {
+        self.block = block;
+    }
+
+    pub fn block_param(&mut self, block: Block, ty: Type) -> Value {
+        let value = self.shader.function.values.push(ty);
+        self.shader.function.blocks[block].params.push(value);
+        value
+    }
+
+    /// Declares where the lanes that part at `header` meet again.
+    pub fn set_merge(&mut self, header: Block, merge: Block, continue_at: Option<Block>) {
+        let header = &mut self.shader.function.blocks[header];
+        (header.merge, header.continue_at) = (Some(merge), continue_at);
+    }
+
+    pub fn type_of(&self, source: impl Into<Source>) -> Type {
+        self.shader.function.type_of(source.into())
+    }
+
+    /// Appends any instruction, with `count` results, at most four, of type `ty`.
+    pub fn emit(&mut self, op: Op, ty: Type, count: usize, args: &[Source]) -> ArrayVec<Value, 4> {
+        let function = &mut self.shader.function;
+        let values: ArrayVec<Value, 4> = (0..count).map(|_| function.values.push(ty)).collect();
+        let results: ArrayVec<Operand, 4> = values.iter().map(|&value| value.into()).collect();
+        self.args.clear();
+        self.args.extend(args.iter().map(|&arg| Operand::from(arg)));
+        let inst = function.inst(op, &results, &self.args, self.pos);
+        function.blocks[self.block].insts.push(inst);
+        values
+    }
+
+    fn emit_value(&mut self, op: Op, ty: Type, args: &[Source]) -> Value {
+        self.emit(op, ty, 1, args)[0]
+    }
+
+    fn emit_effect(&mut self, op: Op, args: &[Source]) {
+        self.emit(op, Type::U32, 0, args);
+    }
+
+    /// Makes the newest load or store run only where `guard` holds. Elsewhere a load gives `kept`.
+    pub fn guard_last(&mut self, guard: impl Into<Source>, kept: &[Source]) {
+        let function = &mut self.shader.function;
+        let mut inst = function.blocks[self.block].insts.pop().expect("an instruction to guard");
+        let kept: ArrayVec<Operand, 4> = kept.iter().map(|&source| source.into()).collect();
+        function.add_guard(&mut inst, &kept, guard.into().into());
+        function.blocks[self.block].insts.push(inst);
+    }
+
+    pub fn arith(&mut self, op: Arith, args: &[Source]) -> Value {
+        let ty = op.signature().result_type(args.iter().map(|&arg| self.type_of(arg)));
+        self.emit_value(Op::Arith(op), ty, args)
+    }
+
+    pub fn unary(&mut self, op: Arith, a: impl Into<Source>) -> Value {
+        self.arith(op, &[a.into()])
+    }
+
+    pub fn binary(&mut self, op: Arith, a: impl Into<Source>, b: impl Into<Source>) -> Value {
+        self.arith(op, &[a.into(), b.into()])
+    }
+
+    pub fn ternary(
+        &mut self,
+        op: Arith,
+        a: impl Into<Source>,
+        b: impl Into<Source>,
+        c: impl Into<Source>,
+    ) -> Value {
+        self.arith(op, &[a.into(), b.into(), c.into()])
+    }
+
+    /// Declares the next parameter, and reads it.
+    pub fn param(&mut self, name: &str, ty: ParamType) -> Value {
+        let index = self.shader.params.len() as u16;
+        self.shader.params.push(Param { name: name.to_owned(), ty });
+        let value = self.emit_value(Op::Param(index), ty.value_type(), &[]);
+        self.shader.function.value_names.set(value, name);
+        value
+    }
+
+    /// Declares the next input, and reads it.
+    pub fn input(&mut self, input: Input) -> ArrayVec<Value, 4> {
+        let op = Op::Input(self.shader.inputs.len() as u8);
+        let values = self.emit(op, input.ty, input.components.into(), &[]);
+        self.shader.inputs.push(input);
+        values
+    }
+
+    pub fn builtin(&mut self, builtin: Builtin) -> Value {
+        self.emit_value(Op::Builtin(builtin), builtin.ty(), &[])
+    }
+
+    pub fn load(
+        &mut self,
+        access: impl Into<Access>,
+        ty: Type,
+        count: usize,
+        address: impl Into<Source>,
+    ) -> ArrayVec<Value, 4> {
+        self.emit(Op::Load(access.into()), ty, count, &[address.into()])
+    }
+
+    pub fn store(
+        &mut self,
+        access: impl Into<Access>,
+        address: impl Into<Source>,
+        data: &[Source],
+    ) {
+        self.emit_effect(Op::Store(access.into()), &[&[address.into()], data].concat());
+    }
+
+    pub fn atomic(
+        &mut self,
+        op: AtomicOp,
+        access: impl Into<Access>,
+        address: impl Into<Source>,
+        operands: &[Source],
+    ) -> Value {
+        let ty = operands.first().map_or(Type::U32, |&operand| self.type_of(operand));
+        self.emit_value(Op::Atomic(op, access.into()), ty, &[&[address.into()], operands].concat())
+    }
+
+    pub fn barrier(&mut self) {
+        self.emit_effect(Op::Barrier, &[]);
+    }
+
+    pub fn fence(&mut self, scope: Scope) {
+        self.emit_effect(Op::Fence(scope), &[]);
+    }
+
+    pub fn shuffle(
+        &mut self,
+        mode: Shuffle,
+        value: impl Into<Source>,
+        lane: impl Into<Source>,
+    ) -> Value {
+        let value = value.into();
+        self.emit_value(Op::Shuffle(mode), self.type_of(value), &[value, lane.into()])
+    }
+
+    pub fn vote(&mut self, mode: Vote, condition: impl Into<Source>) -> Value {
+        let ty = if mode == Vote::Ballot { Type::U32 } else { Type::Bool };
+        self.emit_value(Op::Vote(mode), ty, &[condition.into()])
+    }
+
+    /// Samples at `level`, or else at the level that the quad implies.
+    pub fn sample(
+        &mut self,
+        texture: impl Into<Source>,
+        [u, v]: [Source; 2],
+        level: Option<Source>,
+    ) -> ArrayVec<Value, 4> {
+        let lod = if level.is_some() { Lod::Explicit } else { Lod::Implicit };
+        let args: ArrayVec<Source, 4> = [texture.into(), u, v].into_iter().chain(level).collect();
+        self.emit(Op::Sample(lod), Type::F32, 4, &args)
+    }
+
+    pub fn jump(&mut self, target: Block, args: &[Source]) {
+        self.emit_effect(Op::Jump(target), args);
+    }
+
+    pub fn branch(&mut self, condition: impl Into<Source>, then: Block, otherwise: Block) {
+        self.emit_effect(Op::Branch { then, otherwise }, &[condition.into()]);
+    }
+
+    pub fn ret(&mut self, outputs: &[Source]) {
+        self.emit_effect(Op::Return, outputs);
+    }
+
+    pub fn discard(&mut self) {
+        self.emit_effect(Op::Discard, &[]);
+    }
+}

@@ -1,0 +1,44 @@
+//! The sizes past which a shader is refused.
+
+use super::block_pos;
+use crate::analysis::Flow;
+use crate::{Form, Function, Problem, Shader};
+
+/// Instructions in a portable shader.
+pub const MAX_INSTRUCTIONS: usize = 2_000_000;
+/// Loops inside each other.
+pub const MAX_LOOP_DEPTH: u32 = 2_000;
+/// Bytes of parameters, which is CUDA's limit.
+pub const MAX_PARAM_BYTES: u32 = 4096;
+/// Bytes of shared variables on any SM. Each SM has its own, lower limit.
+pub const MAX_SHARED_BYTES: u32 = 256 << 10;
+/// Bytes of a thread's local memory, spills included, which is CUDA's limit.
+pub const MAX_LOCAL_BYTES: u32 = 512 << 10;
+/// Bytes in a constant bank: all constant tables together, or one uniform block.
+pub const MAX_BANK_BYTES: u32 = 64 << 10;
+/// Uniform blocks.
+pub const MAX_UNIFORM_BLOCKS: usize = 12;
+/// Locations of inputs, and of a vertex shader's outputs.
+pub const MAX_LOCATIONS: u8 = 32;
+/// Render targets of a fragment shader.
+pub const MAX_RENDER_TARGETS: u8 = 8;
+
+pub(super) fn verify_size(shader: &Shader) -> Result<(), Problem> {
+    let count: usize = shader.function.blocks.values().map(|block| block.insts.len()).sum();
+    if shader.form == Form::Portable && count > MAX_INSTRUCTIONS {
+        let message =
+            format!("the shader has {count} instructions; the limit is {MAX_INSTRUCTIONS}");
+        return Err(Problem::limit(shader.pos, message));
+    }
+    Ok(())
+}
+
+pub(super) fn verify_nesting(function: &Function, flow: &Flow) -> Result<(), Problem> {
+    match flow.loops.all().values().find(|data| data.depth > MAX_LOOP_DEPTH) {
+        Some(data) => Err(Problem::limit(
+            block_pos(function, data.header),
+            format!("loops nest more than {MAX_LOOP_DEPTH} deep"),
+        )),
+        None => Ok(()),
+    }
+}

@@ -1,0 +1,69 @@
+//! The rules of machine IR: operand shapes, split edges, and uniform writes.
+
+use crate::analysis::Flow;
+use crate::{Constraint, Form, Function, Inst, Op, Operand, Problem, Shader, Source, Type};
+
+pub(super) fn verify(shader: &Shader, flow: &Flow) -> Result<(), Problem> {
+    let function = &shader.function;
+    for &block in flow.loops.order() {
+        let data = &function.blocks[block];
+        for inst in &data.insts {
+            let writes_uniform = function.results(inst).iter().any(|result| {
+                matches!(function.type_of(result.source), Type::Reg(file) if file.is_uniform())
+            });
+            let fault = if data.divergent && writes_uniform {
+                Some("a uniform register is written under divergence")
+            } else {
+                inst_fault(shader.form, function, inst)
+            };
+            if let Some(fault) = fault {
+                let block = function.block_names.quote(block);
+                return Err(Problem::invalid(
+                    inst.pos,
+                    format!("in block {block}, at {:?}: {fault}", inst.op),
+                ));
+            }
+        }
+        let successors = function.successors(block);
+        if successors.len() > 1
+            && successors.iter().any(|&next| flow.cfg.predecessors(next).len() > 1)
+        {
+            return Err(Problem::invalid(
+                function.terminator(block).pos,
+                "a critical edge is not split",
+            ));
+        }
+    }
+    Ok(())
+}
+
+fn inst_fault(form: Form, function: &Function, inst: &Inst) -> Option<&'static str> {
+    let (results, sources) = (function.results(inst), function.sources(inst));
+    let counts_fit = match inst.op {
+        Op::Machine(..) => true,
+        Op::Copy => results.len() == 1 && sources.len() == 1,
+        Op::Swap => form == Form::Allocated && results.len() == 2 && sources.len() == 2,
+        Op::Branch { .. } => results.is_empty() && sources.len() == 1,
+        Op::Jump(_) | Op::Return | Op::Discard => results.is_empty(),
+        _ => return Some("a portable operation is left"),
+    };
+    let mut values = results.iter().chain(sources).filter_map(Operand::value);
+    if !counts_fit {
+        Some("the number of operands is wrong")
+    } else if !vectors_are_whole(results) || !vectors_are_whole(sources) {
+        Some("a vector's width does not match its components")
+    } else if values.any(|value| form == Form::Allocated || !matches!(function.values[value], Type::Reg(_))) {
+        Some("a value has no register file, or is left without a place")
+    } else if results.iter().any(|result| !matches!(result.source, Source::Value(_) | Source::Place(_) | Source::Zero(_))) {
+        Some("a result is not a register")
+    } else if sources.iter().any(|source| matches!(source.constraint, Constraint::Tied(to) if usize::from(to) >= results.len())) {
+        Some("a source is tied to a result that does not exist")
+    } else {
+        None
+    }
+}
+
+fn vectors_are_whole(operands: &[Operand]) -> bool {
+    let mut vectors = operands.chunk_by(|_, next| next.width == 0);
+    vectors.all(|vector| usize::from(vector[0].width) == vector.len() && vector.len() <= 4)
+}
