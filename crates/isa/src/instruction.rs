@@ -1,5 +1,7 @@
 //! A machine instruction, as the encoder takes it and the decoder gives it.
 
+use std::fmt;
+
 use arrayvec::ArrayVec;
 use sassafras_sm::RegFile;
 use serde::{Deserialize, Serialize};
@@ -31,6 +33,17 @@ impl Reg {
 
     pub const fn is_zero(self) -> bool {
         self.index == Self::ZERO_INDEX
+    }
+}
+
+impl fmt::Display for Reg {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let prefix = self.file.prefix();
+        match (self.is_zero(), self.file.is_predicate()) {
+            (true, true) => write!(f, "{prefix}T"),
+            (true, false) => write!(f, "{prefix}Z"),
+            (false, _) => write!(f, "{prefix}{}", self.index),
+        }
     }
 }
 
@@ -75,6 +88,12 @@ impl From<Operand> for Arg {
     }
 }
 
+impl From<Reg> for Arg {
+    fn from(reg: Reg) -> Self {
+        Operand::Reg(reg).into()
+    }
+}
+
 /// The predicate under which an instruction runs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Guard {
@@ -114,4 +133,23 @@ pub struct Instruction {
     pub results: ArrayVec<Reg, 3>,
     pub sources: ArrayVec<Arg, 6>,
     pub control: Control,
+}
+
+impl Instruction {
+    /// An unguarded instruction with no suffixes, operands or stall.
+    pub fn new(opcode: Opcode) -> Self {
+        Self {
+            opcode,
+            mods: Mods::NONE,
+            guard: Guard::ALWAYS,
+            results: ArrayVec::new(),
+            sources: ArrayVec::new(),
+            control: Control::default(),
+        }
+    }
+
+    /// Whether the first result is in a uniform file.
+    pub fn is_uniform(&self) -> bool {
+        self.results.first().is_some_and(|result| result.file.is_uniform())
+    }
 }

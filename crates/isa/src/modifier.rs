@@ -11,28 +11,43 @@ use strum::{EnumString, IntoStaticStr, VariantArray};
 #[strum(serialize_all = "UPPERCASE")]
 #[rustfmt::skip]
 pub enum Mod {
-    // Comparisons; those that end in `u` are also true for NaN.
-    Lt, Eq, Le, Gt, Ne, Ge, Num, Nan, Ltu, Equ, Leu, Gtu, Neu, Geu,
+    // Comparisons; those that end in `u` are also true for NaN. `F` is never true and `T` always.
+    Lt, Eq, Le, Gt, Ne, Ge, Num, Nan, Ltu, Equ, Leu, Gtu, Neu, Geu, F, T,
     // Ways to combine predicates, and atomic operations.
-    And, Or, Xor, Add, Min, Max, Exch,
+    And, Or, Xor, Add, Min, Max, Exch, Inc, Dec, Popc, Spin,
     // Types.
     U8, S8, U16, S16, U32, S32, U64, S64, F16, F32, F64,
     // Access sizes.
     B64, B96, B128,
+    // The byte at which a narrow source starts.
+    B1, B2, B3,
     // Integer arithmetic.
-    X, Ex, Wide, Hi, L, R, W,
+    X, Ex, Wide, Hi, L, R, W, Sh, Sx32,
     // Rounding and clamping.
     Rm, Rp, Rz, Floor, Ceil, Trunc, Ftz, Ntz, Sat,
+    // A product is divided or multiplied by 2, 4 or 8.
+    D2, D4, D8, M2, M4, M8,
     // Transcendental functions.
     Cos, Sin, Ex2, Lg2, Rcp, Rsq, Sqrt,
     // Memory order and scope.
     Strong, Constant, Sc, Cta, Gpu, Sys,
+    // Ways to form an address.
+    X4, X8, X16, Base, Narrow,
+    // Hints that change no result: last use, uniform, and run on the tensor cores.
+    Lu, U, Mma,
     // Shuffles and votes.
     Idx, Up, Down, Bfly, All, Any,
-    // Barriers.
-    Clear, Sync,
+    // Barriers and branches.
+    Clear, Sync, Reconvergent, Reliable, Div, Conv,
     // Textures and interpolation.
     Lz, Ll, Pass,
+}
+
+impl Mod {
+    /// This suffix in a set that is kept as one bit for each.
+    pub(crate) const fn bit(self) -> u128 {
+        1 << self as u32
+    }
 }
 
 /// A set of suffixes.
@@ -61,6 +76,11 @@ impl Mods {
             }
         }
         Some(self)
+    }
+
+    /// The set as one bit for each suffix.
+    pub(crate) fn bits(self) -> u128 {
+        self.iter().fold(0, |bits, held| bits | held.bit())
     }
 
     /// The set with `added` in it if `condition` holds.

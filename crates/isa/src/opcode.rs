@@ -8,34 +8,53 @@ use strum::{EnumCount, EnumString, IntoStaticStr, VariantArray};
 /// immediate, a constant-bank word or a uniform register. An unused result is the zero register, and
 /// an unused carry is `!PT`. `offset` is a signed immediate. `ur` is `URZ` or a uniform register
 /// that is added to the address. `desc` is `URZ` or the pair that holds a memory descriptor.
+///
+/// On the uniform datapath every register and predicate is uniform, unused ones and the guard too,
+/// and no operand comes from a constant bank.
+///
+/// A shared address may be scaled by `X4`, `X8` or `X16` before anything is added to it. Under `Base`
+/// a global access adds the pair in `desc` to its address, which is one unsigned word under `Narrow`.
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, Hash, EnumCount, EnumString, IntoStaticStr, VariantArray,
 )]
 #[strum(serialize_all = "UPPERCASE")]
 pub enum Opcode {
-    /// `d <- b`
+    /// `d <- b [B64]`
     Mov,
-    /// `d <- a, b, p`: `a` where `p` holds.
+    /// `d <- low, high`: a pair from two immediates.
+    Mov64,
+    /// `d <- a, b, p [B64]`: `a` where `p` holds.
     Sel,
     /// `d <- a, b, p`
     Fsel,
-    /// `d, carry0, carry1 <- a, b, c, carry0, carry1 [X]`
+    /// `d, carry0, carry1 <- a, b, c, carry0, carry1 [X, B64]`; `a` and `b` cannot both be negated.
     Iadd3,
-    /// `d, carry <- a, b, c, carry [Wide | Hi, U32, X]`
+    /// `d, carry <- a, b, carry [X, B64]`
+    Iadd,
+    /// `d <- a, b`
+    Viadd,
+    /// `d, carry <- a, b, c, carry [Wide | Hi, U32, X]`; `c` is a pair under `Wide` and `Hi`.
     Imad,
-    /// `d, carry <- a, b, c, shift, carry [Hi, X]`: `(a << shift) + b`; `c` is `a`'s high word under `Hi`.
+    /// `d, carry <- a, b, c, shift, carry [Hi, X, Sx32]`: `(a << shift) + b`. Under `Hi`, `c` is `a`'s
+    /// high word, or `Sx32` makes that from `a`'s sign. Otherwise `c` is the zero register.
     Lea,
     /// `d <- b`
     Iabs,
-    /// `d <- a, b, p [U32]`: the minimum where `p` holds.
+    /// `d <- a, b, p [U32 | U64 | S64]`: the minimum where `p` holds.
     Imnmx,
     /// As [`Self::Imnmx`].
     Vimnmx,
-    /// `p, q <- a, b, combined, low [comparison, U32, And | Or | Xor, Ex]`; `low` is `PT` without `Ex`.
+    /// `d <- a, b, c, p [U32]`
+    Vimnmx3,
+    /// `d <- a, b, c, p [U32]`: the minimum or maximum of `a + b` and `c`.
+    Viaddmnmx,
+    /// `p, q <- a, b, combined, low [comparison, U32 | U64 | S64, And | Or | Xor, Ex]`; `low` is `PT`
+    /// without `Ex`.
     Isetp,
     /// `d, p <- a, b, c, table, p`; the last is `!PT` when unused.
     Lop3,
     /// `p, q <- p, p, p, table of p, table of q`; the third source may be a uniform predicate.
+    /// The last one, two or three may be general registers, whose sign bits are read.
     Plop3,
     /// `d <- a (low word), b (count), c (high word) [L | R, U32 | S32 | U64 | S64, W, Hi]`
     Shf,
@@ -43,97 +62,170 @@ pub enum Opcode {
     Prmt,
     /// `d <- b`
     Popc,
-    /// `d, p <- b [U32]`
+    /// `d, p <- b [U32, Sh]`
     Flo,
     /// `d <- b`
     Brev,
+    /// `d <- a (position), b (width) [W]`
+    Bmsk,
+    /// `d <- a, b (width) [U32, W]`
+    Sgxt,
+    /// `d <- a, mask [B1 | B2 | B3]`: `a`, with the predicates in `mask` put into one of its bytes.
+    P2r,
+    /// `<- a, mask [B1 | B2 | B3]`: the predicates in `mask` are set from one of `a`'s bytes.
+    R2p,
 
     /// `d <- a, b [Rm | Rp | Rz, Ftz, Sat]`
     Fadd,
-    /// `d <- a, b [Rm | Rp | Rz, Ftz, Sat]`
+    /// `d <- a, b [Rm | Rp | Rz, Ftz, Sat, D2 | D4 | D8 | M2 | M4 | M8]`
     Fmul,
     /// `d <- a, b, c [Rm | Rp | Rz, Ftz, Sat]`
     Ffma,
-    /// `d <- a, b, p [Ftz]`: the minimum where `p` holds.
+    /// `d <- a, b, p [Ftz, Nan]`: the minimum where `p` holds.
     Fmnmx,
+    /// `d <- a, b, c, p [Ftz, Nan]`
+    Fmnmx3,
+    /// `d <- a, b, combined [comparison, And | Or | Xor, Ftz]`: 1.0 or 0.0.
+    Fset,
+    /// `p <- a, b`: whether `a / b` needs the slow way.
+    Fchk,
     /// `p, q <- a, b, combined [comparison, And | Or | Xor, Ftz]`
     Fsetp,
     /// `d <- b [Cos | Sin | Ex2 | Lg2 | Rcp | Rsq | Sqrt]`
     Mufu,
     /// `d <- b [Floor | Ceil | Trunc, Ftz]`
     Frnd,
-    /// `d <- b [U32 | U64 | S64, Floor | Ceil | Trunc, Ftz, Ntz]`
+    /// `d <- b [U32 | U64 | S64, Floor | Ceil | Trunc, Ftz, Ntz, F64]`; `F64` is the type of `b`.
     F2i,
-    /// `d <- b [U32 | U64 | S64, Rm | Rp | Rz]`
+    /// `d <- b [integer type, B1 | B2 | B3, Rm | Rp | Rz, F64]`; `F64` is the type of `d`.
     I2f,
     /// `d <- b [U32, Rz]`
     I2fp,
+    /// `d <- b [F32 | F64, Rm | Rp | Rz]`: to the type named, from the other.
+    F2f,
+    /// `d <- a, b, c [Mma]`, each two f16 values.
+    Hfma2,
+    /// `d <- a, b [Rm | Rp | Rz]`. An f64 operand is a pair, or an immediate that holds its top half.
+    Dadd,
+    /// `d <- a, b [Rm | Rp | Rz]`
+    Dmul,
+    /// `d <- a, b, c [Rm | Rp | Rz]`
+    Dfma,
+    /// `p, q <- a, b, combined [comparison, And | Or | Xor]`
+    Dsetp,
 
     /// `d <- selector`
     S2r,
+    /// `d <- selector [B64]`
+    Cs2r,
     /// `ur <- a`
     R2ur,
-    /// `d, p <- p [All | Any]`: `d` is the ballot.
+    /// `d, p <- p [All | Any | Eq]`: `d` is the ballot. The source and guard are never uniform.
     Vote,
     /// `d, p <- a, lane, clamp [Idx | Up | Down | Bfly]`; `lane` and `clamp` are registers or immediates.
     Shfl,
+    /// `d <- a [Any]`: the lanes that hold the same value.
+    Match,
+    /// `ur <- a [And | Or | Xor | Add | Min | Max, S32]`
+    Redux,
+    /// `ur <- a [Min | Max, S32]`
+    Credux,
 
-    /// `d <- bank, index [size]`; `index` is a general register.
+    /// `d <- bank, index [size]`; `index` is a general register. The offset is below 0x8000.
     Ldc,
     /// `ur <- bank [size]`
     Uldc,
+    /// `ur <- bank, index [size]`; `index` is a uniform register.
+    UldcIndexed,
     /// `ur <- bank, index [size]`; `index` is a uniform register.
     Ldcu,
     /// `d <- address pair, offset, desc [size, Constant | Strong and a scope]`
     Ldg,
     /// `<- address pair, offset, desc, data [size, Strong and a scope]`
     Stg,
-    /// `d <- address, offset, ur [size]`
+    /// `d <- address, offset, ur [size, U]`
     Lds,
     /// `<- address, offset, ur, data [size]`
     Sts,
-    /// `d <- address, offset, ur [size]`
+    /// `d <- address, offset, ur [size, Lu]`
     Ldl,
     /// `<- address, offset, ur, data [size]`
     Stl,
-    /// `d, p <- address pair, offset, desc, data [operation, S32 | U64 | S64 | F32, Strong and a scope]`
+    /// `d, p <- address pair, offset, desc, data [operation, S32 | U64 | S64 | F32, Strong and a
+    /// scope]`. `offset` has 23 bits from SM100, and 24 before, as in every other access.
     Atomg,
     /// `d, p <- address pair, offset, expected, data [U64, Strong and a scope]`
     AtomgCas,
     /// `<- address pair, offset, desc, data`, with the suffixes of [`Self::Atomg`].
     Red,
-    /// `d <- address, offset, ur, data [operation, S32 | U64]`
+    /// `d <- address, offset, ur, data [operation, S32 | U64]`; `U64` goes with `Exch` only, and
+    /// there is no f32 form. `Popc` adds 1, and its `data` is `RZ`.
     Atoms,
-    /// `d <- address, offset, expected, data [U64]`
+    /// `d <- address, offset, expected, data [U64, Spin]`. Under `Spin`, `d` says whether the lane
+    /// stored; from SM100 it is then a predicate.
     AtomsCas,
-    /// `<- [Sc, Cta | Gpu | Sys]`
+    /// `<- [Sc, Cta | Gpu | Sys]`. Beyond `Cta` a fence is `MEMBAR`, `ERRBAR`, `CGAERRBAR` where that
+    /// exists, and `CCTL`.
     Membar,
+    Errbar,
+    Cgaerrbar,
+    /// Invalidates the L1 cache.
+    Cctl,
 
-    /// `d <- address, vertex [B64 | B96 | B128]`: `address` is an immediate, `vertex` a register.
+    /// `d <- address, vertex [B64 | B96 | B128]`: `address` is an immediate, aligned as `d` is, and
+    /// `vertex` is `RZ` in a vertex shader. See [`attribute`](crate::attribute) for addresses.
     Ald,
     /// `<- address, vertex, data [B64 | B96 | B128]`
     Ast,
-    /// `d, p <- address [Pass | Constant]`
+    /// `d, p <- address [Pass | Constant]`: `Constant` is flat. `Pass` is linear in screen space, so
+    /// a perspective-correct value is that times the reciprocal of the position's w.
     Ipa,
-    /// `d (first two channels), d (the others), p <- a, b, channel mask [Lz | Ll]`: a 2D sample with
-    /// the texture's handle in a register.
+    /// `d (first two channels), d (the others), p <- a, b, channel mask [Lz | Ll]`: a 2D sample.
+    ///
+    /// `a` is the pair (u, v). `b` is the texture's handle, and under `Ll` the pair (handle, LOD).
+    /// The channels in the mask are packed, lowest first: two go to the first result and the rest to
+    /// the second, which is `RZ` if there are none. Each result is a register or an aligned pair.
     Tex,
+    /// `d, d, p <- a, lod, handle, channel mask [Lz | Ll]`: [`Self::Tex`] as ptxas writes it from SM90.
+    /// `handle` is a uniform pair, and `lod` is `RZ` without `Ll`.
+    TexUniform,
     /// Drops the lanes' fragments.
     Kill,
 
-    /// `<- target, p`
+    /// `<- target, p [U, Any, Div | Conv]`; `p` may be a uniform predicate. `Div` and `Conv` branch only
+    /// if the warp is diverged, or is not. Under `U` no lane branches unless all do; with `Any` as
+    /// well, all branch if one does.
     Bra,
+    /// `<- target, p, ur [Div | Conv]`: as [`Self::Bra`], judged over the lanes in `ur`.
+    BraMask,
+    /// `<- target, p`: the caller has put the return offset in a pair.
+    Call,
+    /// `<- pair, base, p`: jumps to the target `base` plus the bytes in `pair`.
+    Ret,
     /// `<- p`
     Exit,
-    /// `barrier <- target, p`: `target` is the instruction after the `BSYNC`.
+    /// `barrier <- target, p [Reconvergent | Reliable]`: `target` is the instruction after the `BSYNC`.
     Bssy,
-    /// `<- barrier, p`
+    /// `<- barrier, p [Reconvergent | Reliable]`
     Bsync,
-    /// `<- barrier, p`: the lanes leave the barrier.
+    /// `<- barrier, p [Reliable]`: the lanes leave the barrier.
     Break,
     /// `d <- barrier [Clear]`, or `barrier <- b`
     Bmov,
     /// `<- number [Sync]`
     Bar,
+    /// `<- b (lanes), p`
+    Warpsync,
+    /// `<- a (lanes), target, p`: the lanes run together up to `ENDCOLLECTIVE`, just before `target`.
+    Collective,
+    /// `<- p`
+    Endcollective,
+    /// `<- p`
+    Yield,
+    /// `<- scoreboard, count, mask`: waits until at most `count` operations are pending on
+    /// `scoreboard`, and none on those in `mask`.
+    Depbar,
+    /// Ends the kernel with an error.
+    Trap,
     Nop,
 }

@@ -21,5 +21,21 @@ bitflags::bitflags! {
         const SPLIT_BRANCH_OFFSET = 1 << 6;
         /// Uniform register fields have 8 bits and `URZ` is 255. Without it they have 6, and it is 63.
         const WIDE_UNIFORM_FIELDS = 1 << 7;
+        /// `IMNMX` exists. Without it, a minimum is a comparison and a select.
+        const INTEGER_MIN_MAX = 1 << 16;
+        /// `IMAD.HI` exists. Without it, a high product is the upper half of `IMAD.WIDE`.
+        const HIGH_MULTIPLY = 1 << 17;
+        /// Thread block clusters. A fence beyond the workgroup also needs `CGAERRBAR`.
+        const CLUSTERS = 1 << 18;
+        /// Additions, comparisons, selects and moves of 64-bit integers.
+        const WIDE_INTEGERS = 1 << 19;
+        /// f32 arithmetic on the uniform datapath.
+        const UNIFORM_FLOATS = 1 << 20;
+        /// The encodings and names that changed at SM80.
+        const AMPERE_ENCODING = 1 << 21;
+        /// The encodings and names that changed at SM90.
+        const HOPPER_ENCODING = 1 << 22;
+        /// The encodings and names that changed at SM100.
+        const BLACKWELL_ENCODING = 1 << 23;
     }
 }

@@ -73,7 +73,11 @@ const SM70: Row = Row {
 };
 const SM75: Row = Row {
     number: 75,
-    features: SM70.features.union(Features::UNIFORM_DATAPATH),
+    features: SM70
+        .features
+        .union(Features::UNIFORM_DATAPATH)
+        .union(Features::INTEGER_MIN_MAX)
+        .union(Features::HIGH_MULTIPLY),
     uniform_registers: 63,
     warps: 32,
     workgroups: 16,
@@ -85,7 +89,8 @@ const SM80: Row = Row {
     features: SM75
         .features
         .difference(Features::CLEAR_BARRIER_FIRST)
-        .union(Features::MEMORY_DESCRIPTORS),
+        .union(Features::MEMORY_DESCRIPTORS)
+        .union(Features::AMPERE_ENCODING),
     warps: 64,
     workgroups: 32,
     shared_kib: 164,
@@ -106,7 +111,12 @@ const SM86: Row = Row {
 const SM89: Row = Row { number: 89, workgroups: 24, ..SM86 };
 const SM90: Row = Row {
     number: 90,
-    features: SM89.features.union(Features::VIMNMX).union(Features::SPLIT_BRANCH_OFFSET),
+    features: SM89
+        .features
+        .union(Features::VIMNMX)
+        .union(Features::SPLIT_BRANCH_OFFSET)
+        .union(Features::CLUSTERS)
+        .union(Features::HOPPER_ENCODING),
     warps: 64,
     workgroups: 32,
     shared_kib: 228,
@@ -119,13 +129,15 @@ const SM100: Row = Row {
     features: SM90
         .features
         .difference(Features::BANK_OPERANDS)
-        .union(Features::WIDE_UNIFORM_FIELDS),
+        .union(Features::WIDE_UNIFORM_FIELDS)
+        .union(Features::BLACKWELL_ENCODING),
     uniform_registers: 80,
     cuda: CudaLayout::BLACKWELL,
     ..SM90
 };
 const SM120: Row = Row {
     number: 120,
+    features: SM100.features.union(Features::WIDE_INTEGERS).union(Features::UNIFORM_FLOATS),
     warps: 48,
     workgroups: 24,
     shared_kib: 100,

@@ -1,0 +1,257 @@
+//! What the table is made of: an entry for each opcode, and a row for each of its encodings.
+
+use sassafras_sm::{Features, Pipe, RegFile, Sm};
+
+use crate::field::{Field, File, Form, Kind, Slot, field};
+use crate::{Instruction, Mod, Opcode, Operand, Reg};
+
+/// The SM versions that have some features and lack others.
+#[derive(Clone, Copy)]
+pub struct Versions {
+    needs: Features,
+    lacks: Features,
+}
+
+pub const fn with(needs: Features) -> Versions {
+    Versions { needs, ..Versions::ALL }
+}
+
+pub const fn without(lacks: Features) -> Versions {
+    Versions::ALL.without(lacks)
+}
+
+impl Versions {
+    pub const ALL: Self = Self { needs: Features::empty(), lacks: Features::empty() };
+
+    pub const fn without(self, lacks: Features) -> Self {
+        Self { lacks, ..self }
+    }
+
+    pub const fn include(self, sm: Sm) -> bool {
+        sm.has(self.needs) && (self.lacks.is_empty() || !sm.has(self.lacks))
+    }
+}
+
+/// The suffixes that select a value of a field, the value, and its text.
+pub type Choice = (&'static [Mod], u64, &'static str);
+
+/// A field that holds one of several choices. It takes the bits that any of them sets.
+#[derive(Clone, Copy)]
+pub struct Suffix {
+    pub at: u8,
+    pub choices: &'static [Choice],
+    /// Every suffix that the choices name, one bit each.
+    pub mods: u128,
+    pub mask: u128,
+    pub versions: Versions,
+}
+
+pub const fn mod_bits(mut mods: &[Mod]) -> u128 {
+    let mut bits = 0;
+    while let [first, rest @ ..] = mods {
+        (bits, mods) = (bits | first.bit(), rest);
+    }
+    bits
+}
+
+pub const fn suffix(at: u8, choices: &'static [Choice]) -> Suffix {
+    let mut suffix = Suffix { at, choices, mods: 0, mask: 0, versions: Versions::ALL };
+    let mut left = choices;
+    while let [(mods, value, _), rest @ ..] = left {
+        suffix.mods |= mod_bits(mods);
+        suffix.mask |= (*value as u128) << at;
+        left = rest;
+    }
+    suffix
+}
+
+impl Suffix {
+    pub const fn on(self, versions: Versions) -> Self {
+        Self { versions, ..self }
+    }
+
+    /// The choice that a set of suffixes, one bit each, makes.
+    pub fn chosen_by(&self, mods: u128) -> Option<&'static Choice> {
+        self.choices.iter().find(|choice| mod_bits(choice.0) == mods & self.mods)
+    }
+}
+
+/// A demand that no single field expresses, and what to say when it is not met.
+pub type Rule = (fn(&Instruction) -> bool, &'static str);
+
+/// The name and opcode of an encoding.
+#[derive(Clone, Copy)]
+pub struct Head {
+    pub name: &'static str,
+    /// Bits 0 to 11. Where bits 9 to 11 are zero, the form goes there.
+    pub code: u16,
+    pub versions: Versions,
+}
+
+impl Head {
+    pub const fn stores_form(self) -> bool {
+        Form::BITS.read(self.code as u128) == 0
+    }
+}
+
+/// One encoding.
+#[derive(Clone, Copy)]
+pub struct Row {
+    /// The encoding on the vector datapath.
+    pub head: Option<Head>,
+    /// The same fields on the uniform datapath.
+    pub twin: Option<Head>,
+    pub suffixes: &'static [Suffix],
+    pub fields: &'static [Field],
+    pub forms: &'static [Form],
+    pub guard: File,
+}
+
+pub const fn row(
+    name: &'static str,
+    code: u16,
+    suffixes: &'static [Suffix],
+    fields: &'static [Field],
+) -> Row {
+    let head = Some(Head { name, code, versions: Versions::ALL });
+    Row { head, twin: None, suffixes, fields, forms: &Form::ALL, guard: File::Predicate }
+}
+
+impl Row {
+    pub const fn on(mut self, versions: Versions) -> Self {
+        if let Some(head) = &mut self.head {
+            head.versions = versions;
+        }
+        self
+    }
+
+    pub const fn twin(self, name: &'static str, code: u16, versions: Versions) -> Self {
+        Self { twin: Some(Head { name, code, versions }), ..self }
+    }
+
+    /// The row, moved to the uniform datapath.
+    pub const fn only_uniform(self) -> Self {
+        Self { head: None, twin: self.head, ..self }
+    }
+
+    pub const fn forms(self, forms: &'static [Form]) -> Self {
+        Self { forms, ..self }
+    }
+
+    pub const fn uniform_guard(self) -> Self {
+        Self { guard: File::Only(RegFile::UP), ..self }
+    }
+
+    /// The row as it stands, and its twin, where `sm` has them.
+    pub fn layouts(&'static self, sm: Sm) -> impl Iterator<Item = Layout> {
+        [(self.head.as_ref(), false), (self.twin.as_ref(), true)].into_iter().filter_map(
+            move |(head, uniform)| {
+                let head = head.filter(|head| head.versions.include(sm))?;
+                Some(Layout { sm, row: self, head, uniform })
+            },
+        )
+    }
+}
+
+/// A row on one SM version and one datapath.
+#[derive(Clone, Copy)]
+pub struct Layout {
+    pub sm: Sm,
+    pub row: &'static Row,
+    pub head: &'static Head,
+    pub uniform: bool,
+}
+
+impl Layout {
+    pub fn suffixes(self) -> impl Iterator<Item = &'static Suffix> {
+        self.row.suffixes.iter().filter(move |suffix| suffix.versions.include(self.sm))
+    }
+
+    pub fn fields(self) -> impl Iterator<Item = &'static Field> {
+        self.row.fields.iter().filter(move |field| field.versions.include(self.sm))
+    }
+
+    pub fn guard(self) -> Field {
+        field(Slot::Guard, Kind::Reg { file: self.row.guard, at: 12, negate: Some(15) })
+    }
+}
+
+/// How many registers an operand covers.
+pub type Width = fn(&Instruction) -> u8;
+
+/// All that is known of an opcode.
+#[derive(Clone, Copy)]
+pub struct Entry {
+    pub opcode: Opcode,
+    pub rows: &'static [Row],
+    pub results: u8,
+    pub sources: u8,
+    pub pipe: Pipe,
+    /// The pipe when the first result is uniform.
+    pub uniform_pipe: Pipe,
+    /// The operands that can cover more than one register.
+    pub widths: &'static [(Slot, Width)],
+    pub rule: Option<Rule>,
+    /// The least stall before SM80, and from it.
+    pub least_stall: [u8; 2],
+    /// Whether the arithmetic sources go through the reuse cache.
+    pub reuses: bool,
+}
+
+pub const fn entry(opcode: Opcode, pipe: Pipe, rows: &'static [Row]) -> Entry {
+    let (mut results, mut sources, mut left) = (0, 0, rows[0].fields);
+    while let [field, rest @ ..] = left {
+        match field.slot {
+            Slot::Result(index) if index >= results => results = index + 1,
+            Slot::Source(index) if index >= sources => sources = index + 1,
+            _ => {}
+        }
+        left = rest;
+    }
+    Entry {
+        opcode,
+        rows,
+        results,
+        sources,
+        pipe,
+        uniform_pipe: Pipe::Uniform,
+        widths: &[],
+        rule: None,
+        least_stall: [1, 1],
+        reuses: !matches!(pipe, Pipe::Special | Pipe::Control | Pipe::BarrierMove),
+    }
+}
+
+impl Entry {
+    pub const fn uniform_pipe(self, uniform_pipe: Pipe) -> Self {
+        Self { uniform_pipe, ..self }
+    }
+
+    pub const fn widths(self, widths: &'static [(Slot, Width)]) -> Self {
+        Self { widths, ..self }
+    }
+
+    pub const fn rule(self, rule: Rule) -> Self {
+        Self { rule: Some(rule), ..self }
+    }
+
+    pub const fn reuses(self) -> Self {
+        Self { reuses: true, ..self }
+    }
+
+    pub const fn least_stall(self, least_stall: [u8; 2]) -> Self {
+        Self { least_stall, ..self }
+    }
+
+    pub fn layouts(&self, sm: Sm) -> impl Iterator<Item = Layout> + use<> {
+        self.rows.iter().flat_map(move |row| row.layouts(sm))
+    }
+
+    /// An instruction with every slot present, for the decoder to fill in.
+    pub fn blank(&self) -> Instruction {
+        let mut instruction = Instruction::new(self.opcode);
+        instruction.results.extend((0..self.results).map(|_| Reg::zero(RegFile::R)));
+        instruction.sources.extend((0..self.sources).map(|_| Operand::Imm(0).into()));
+        instruction
+    }
+}
