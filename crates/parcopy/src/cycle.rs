@@ -120,7 +120,7 @@ impl<C: Copy, M: Machine> Emitter<'_, C, M> {
         }
         let mut best: Option<Opening> = None;
         for class in 0..self.machine.classes() {
-            let temporary = self.temporary_keeper(ring[0], class);
+            let temporary = self.spare(ring[0], class);
             for position in 0..ring.len() {
                 let is_sibling = |&reader: &NodeId| {
                     reader != reader_of(ring, position) && self.graph.place(reader).class == class
@@ -137,12 +137,13 @@ impl<C: Copy, M: Machine> Emitter<'_, C, M> {
     }
 
     /// A place that nothing writes while the cycle of `member` is open.
-    fn temporary_keeper(&mut self, member: NodeId, class: u8) -> Option<Keeper> {
+    fn spare(&mut self, member: NodeId, class: u8) -> Option<Keeper> {
         let graph = &*self.graph;
         let is_elsewhere = |&&id: &&NodeId| {
             graph[id].source.is_some_and(|source| graph[source].cycle != graph[member].cycle)
         };
-        let vacant = graph.vacant(class).iter().find(is_elsewhere).map(|&id| graph.place(id));
+        let mut places = graph.vacant(class).iter().filter(is_elsewhere).map(|&id| graph.place(id));
+        let vacant = places.find(|&place| Some(place) != self.keeper);
         vacant.map(Keeper::Vacant).or_else(|| self.free(class).map(Keeper::Free))
     }
 
@@ -179,12 +180,22 @@ impl<C: Copy, M: Machine> Emitter<'_, C, M> {
         let others_need_scratch = survey.indirect > usize::from(via_replaced.is_some());
         let via = via.or(survey.via.filter(|_| others_need_scratch));
         self.keeper = Some(kept);
-        let scratch = match via {
-            Some(via) if !self.has_scratch(via) => self.saving_place(via).map(|(cost, _)| cost),
-            _ => Some(0),
-        };
+        let scratch = via.map_or(Some(0), |via| self.scratch_price(ring[0], via));
         self.keeper = None;
         Some(survey.cost - replaced + u64::from(there + back + scratch?))
+    }
+
+    /// What it costs to have a scratch place for as long as the cycle of `member` is open.
+    fn scratch_price(&mut self, member: NodeId, class: u8) -> Option<u32> {
+        if self.spare(member, class).is_some() || self.borrowed(class).is_some() {
+            return Some(0);
+        }
+        self.borrowable_but(class, self.keeper)?;
+        self.saving_place(class).map(|(cost, _)| cost)
+    }
+
+    fn borrowable_but(&self, class: u8, taken: Option<Place>) -> Option<Place> {
+        (0..2).filter_map(|nth| self.machine.borrowable(class, nth)).find(|&p| Some(p) != taken)
     }
 
     fn open_and_rotate(&mut self, ring: &[NodeId], opening: Opening) -> Result<(), Error> {
@@ -234,8 +245,7 @@ impl<C: Copy, M: Machine> Emitter<'_, C, M> {
         // Neither reaches the other, so a live place of the class between them carries the values.
         self.machine.holds(a.class, via).then_some(())?;
         let scratch = self.scratch(via, &[])?;
-        let hub =
-            (0..2).filter_map(|nth| self.machine.borrowable(via, nth)).find(|&p| p != scratch)?;
+        let hub = self.borrowable_but(via, Some(scratch))?;
         [a, b, a].into_iter().try_for_each(|outer| self.exchange_with_hub(outer, hub))
     }
 

@@ -98,6 +98,7 @@ impl<'a, C: Copy, M: Machine> Emitter<'a, C, M> {
         let value = self.graph[source].what;
         self.buffers.holders.clear();
         self.buffers.holders.push(home);
+        let mut scratch: Option<Place> = None;
         // The readers that one move reaches go first, since they may serve the others.
         for may_use_scratch in [false, true] {
             let mut previous = None;
@@ -107,11 +108,15 @@ impl<'a, C: Copy, M: Machine> Emitter<'a, C, M> {
                     continue;
                 }
                 let to = self.graph.place(reader);
+                let loaded = scratch.map(Source::Place);
                 if let Some(from) = self.cheapest_holder(to) {
                     self.push(Step::Move { to, from });
+                } else if let Some(from) =
+                    loaded.filter(|&from| self.cost(to.class, from).is_some())
+                {
+                    self.push_raw(to, from);
                 } else if may_use_scratch {
-                    let scratch = self.transfer(to, home)?;
-                    self.note_holder(scratch, value);
+                    scratch = self.transfer(to, home)?;
                 } else {
                     continue;
                 }
@@ -137,19 +142,19 @@ impl<'a, C: Copy, M: Machine> Emitter<'a, C, M> {
         }
     }
 
-    /// Moves one value, through a scratch place if it must. Gives the first place that it wrote.
-    pub fn transfer(&mut self, to: Place, from: Source<C>) -> Result<Place, Error> {
+    /// Moves one value, through a scratch place if it must. Gives that place.
+    pub fn transfer(&mut self, to: Place, from: Source<C>) -> Result<Option<Place>, Error> {
         let (_, via) = self.route(to.class, from).ok_or(Error::NoRoute(to))?;
         let Some(via) = via else {
             self.push(Step::Move { to, from });
-            return Ok(to);
+            return Ok(None);
         };
         // Reading a borrowed place restores it, which must not happen between the two moves.
         self.restore_if_named([Source::Place(to), from]);
         let scratch = self.scratch(via, &[]).ok_or(Error::NoRoom(to))?;
         self.push_raw(scratch, from);
         self.push_raw(to, Source::Place(scratch));
-        Ok(scratch)
+        Ok(Some(scratch))
     }
 
     /// Appends a step that names places for the values that belong in them.
@@ -176,9 +181,6 @@ impl<'a, C: Copy, M: Machine> Emitter<'a, C, M> {
     pub fn restore_borrowed(&mut self) {
         if let Some(Borrow { place, saved_in }) = self.borrow.take() {
             self.push_raw(place, Source::Place(saved_in));
-            self.buffers
-                .holders
-                .retain(|holder| !matches!(holder, Source::Place(p) if *p == place));
         }
     }
 
@@ -194,10 +196,13 @@ impl<'a, C: Copy, M: Machine> Emitter<'a, C, M> {
         }
     }
 
+    pub fn borrowed(&self, class: u8) -> Option<Place> {
+        self.borrow.map(|borrow| borrow.place).filter(|place| place.class == class)
+    }
+
     fn vacant_or_borrowed(&self, class: u8) -> Option<Place> {
         let vacant = self.graph.vacant(class).iter().map(|&id| self.graph.place(id));
-        let borrowed = self.borrow.map(|borrow| borrow.place).filter(|p| p.class == class);
-        vacant.chain(borrowed).find(|&place| Some(place) != self.keeper)
+        vacant.chain(self.borrowed(class)).find(|&place| Some(place) != self.keeper)
     }
 
     /// Whether a scratch place can be had at no cost.

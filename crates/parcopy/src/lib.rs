@@ -11,6 +11,10 @@
 //! Requires: no place is a destination twice.
 //! Ensures: each destination holds its source's old value, and every other place that is not free
 //! holds its own. Time is linear in the number of copies.
+//!
+//! A search over all sequences finds none cheaper for the small copies within one class, or among
+//! registers and slots with two free registers. Where a register must be borrowed, it can find one that
+//! is cheaper by a save and a restore.
 
 mod cycle;
 mod emit;
