@@ -1,0 +1,111 @@
+//! Where each value dies, and how many registers each block needs.
+
+use sassafras_ir::analysis::{Flow, Liveness};
+use sassafras_ir::{Block, Function, IdSet, IdVec, Inst, Value};
+use sassafras_sm::{PerFile, RegFile};
+
+use crate::demand::Operands;
+
+/// What spilling knows about a function and assignment needs too.
+pub struct Analyses {
+    pub(crate) flow: Flow,
+    pub(crate) liveness: Liveness,
+    /// For each operand: whether nothing reads its value later.
+    last: Vec<bool>,
+    pub(crate) dead_params: IdSet<Value>,
+    pub(crate) block_pressure: IdVec<Block, PerFile<u32>>,
+    pub(crate) pressure: PerFile<u32>,
+}
+
+/// The values that are live at a point of a backward walk.
+struct Live<'a> {
+    function: &'a Function,
+    values: IdSet<Value>,
+    count: PerFile<u32>,
+}
+
+impl Live<'_> {
+    fn insert(&mut self, value: Value) {
+        self.count[self.function.file(value)] += u32::from(self.values.insert(value));
+    }
+
+    fn remove(&mut self, value: Value) -> bool {
+        let was_live = self.values.remove(value);
+        self.count[self.function.file(value)] -= u32::from(was_live);
+        was_live
+    }
+}
+
+impl Analyses {
+    pub fn new(function: &Function) -> Self {
+        Self::with_flow(function, Flow::new(function))
+    }
+
+    /// For a function whose edges are as they were when `flow` was made.
+    pub(crate) fn with_flow(function: &Function, flow: Flow) -> Self {
+        let mut analyses = Self {
+            liveness: Liveness::new(function, &flow.cfg),
+            flow,
+            last: vec![false; function.operands.len()],
+            dead_params: IdSet::default(),
+            block_pressure: IdVec::filled(function.blocks.len(), PerFile::default()),
+            pressure: PerFile::default(),
+        };
+        let mut live = Live { function, values: IdSet::default(), count: PerFile::default() };
+        for position in 0..analyses.flow.loops.order().len() {
+            let block = analyses.flow.loops.order()[position];
+            let peak = analyses.walk_block(&mut live, block);
+            analyses.block_pressure[block] = peak;
+            analyses.pressure = PerFile::from_fn(|file| analyses.pressure[file].max(peak[file]));
+        }
+        analyses
+    }
+
+    pub fn flow(&self) -> &Flow {
+        &self.flow
+    }
+
+    /// Whether the source at this position is the last use of its value.
+    pub(crate) fn dies(&self, inst: &Inst, source: usize) -> bool {
+        self.last[inst.source_range().start + source]
+    }
+
+    /// Whether nothing reads the result at this position.
+    pub(crate) fn is_dead(&self, inst: &Inst, result: usize) -> bool {
+        self.last[inst.result_range().start + result]
+    }
+
+    fn walk_block(&mut self, live: &mut Live, block: Block) -> PerFile<u32> {
+        let function = live.function;
+        self.liveness.live_out(function, block).for_each(|value| live.insert(value));
+        let mut peak = live.count;
+        for inst in function.blocks[block].insts.iter().rev() {
+            for at in inst.result_range() {
+                self.last[at] =
+                    function.operands[at].value().is_some_and(|value| !live.remove(value));
+            }
+            for at in inst.source_range() {
+                self.last[at] =
+                    function.operands[at].value().is_some_and(|value| !live.values.contains(value));
+            }
+            function.uses(inst).for_each(|value| live.insert(value));
+
+            let mut needed = live.count;
+            let mut counted = PerFile::<bool>::default();
+            for file in function.defs(inst).map(|value| function.file(value)) {
+                if !std::mem::replace(&mut counted[file], true) {
+                    needed[file] += Operands::new(function, inst, file)
+                        .growth(|source| self.dies(inst, source));
+                }
+            }
+            RegFile::ALL.iter().for_each(|&file| peak[file] = peak[file].max(needed[file]));
+        }
+        for &param in &function.blocks[block].params {
+            if !live.remove(param) {
+                self.dead_params.insert(param);
+            }
+        }
+        self.liveness.live_in(block).iter().for_each(|&value| _ = live.remove(value));
+        peak
+    }
+}

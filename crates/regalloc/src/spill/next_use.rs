@@ -1,0 +1,93 @@
+//! How far it is to each value's next use, in instructions.
+//!
+//! Leaving a loop counts as [`LOOP_EXIT`] instructions, so any use inside a loop is nearer than any
+//! use after it. Distances only guide choices: liveness alone says what must be kept.
+
+use sassafras_ir::{Block, Function, IdVec, Value};
+use sassafras_sm::RegFile;
+
+use crate::Analyses;
+
+pub(super) const LOOP_EXIT: u64 = 1 << 24;
+const UNKNOWN: u64 = 1 << 48;
+/// Each round carries uses across one more level of back edges. Deeper ones are far anyway.
+const ROUNDS: usize = 4;
+
+pub(super) struct NextUses {
+    file: RegFile,
+    /// From the start of a block, for each of its live-in values.
+    at_entry: Vec<u64>,
+    /// For each operand of the current block: the step of its value's next use.
+    after_operand: Vec<u64>,
+    /// The step, in the current block, of each live value's next use. Steps go on past its end.
+    next: IdVec<Value, u64>,
+    step_of_operand: Vec<u32>,
+    now: u64,
+}
+
+impl NextUses {
+    pub fn new(function: &Function, analyses: &Analyses, file: RegFile) -> Self {
+        let mut uses = Self {
+            file,
+            at_entry: vec![UNKNOWN; analyses.liveness.lists().total()],
+            after_operand: vec![UNKNOWN; function.operands.len()],
+            next: IdVec::filled(function.values.len(), UNKNOWN),
+            step_of_operand: vec![0; function.operands.len()],
+            now: 0,
+        };
+        let loops = &analyses.flow.loops;
+        let depth = loops.all().values().map(|data| data.depth as usize).max().unwrap_or(0);
+        for _ in 0..ROUNDS.min(depth + 1) {
+            for &block in loops.order().iter().rev() {
+                uses.enter(function, analyses, block);
+                let live_in =
+                    analyses.liveness.lists().range(block).zip(analyses.liveness.live_in(block));
+                live_in.for_each(|(at, &value)| uses.at_entry[at] = uses.next[value]);
+            }
+        }
+        uses
+    }
+
+    /// Moves to the start of a block that has not been rewritten yet.
+    pub fn enter(&mut self, function: &Function, analyses: &Analyses, block: Block) {
+        let insts = &function.blocks[block].insts;
+        analyses.liveness.live_out(function, block).for_each(|value| self.next[value] = UNKNOWN);
+        for next in function.successors(block) {
+            let loops = &analyses.flow.loops;
+            let loops_left = loops.left_by(block, next).take(ROUNDS).count() as u64;
+            let edge = insts.len() as u64 + loops_left * LOOP_EXIT;
+            for (at, &value) in
+                analyses.liveness.lists().range(next).zip(analyses.liveness.live_in(next))
+            {
+                self.next[value] = self.next[value].min(self.at_entry[at] + edge);
+            }
+        }
+        for (step, inst) in insts.iter().enumerate().rev() {
+            let ours = |at: usize| {
+                Some((
+                    at,
+                    function.operands[at]
+                        .value()
+                        .filter(|&value| function.file(value) == self.file)?,
+                ))
+            };
+            for (at, value) in inst.result_range().chain(inst.source_range()).filter_map(ours) {
+                self.after_operand[at] = self.next[value];
+                self.step_of_operand[at] = step as u32;
+            }
+            function.uses(inst).for_each(|value| self.next[value] = step as u64);
+        }
+        self.now = 0;
+    }
+
+    /// Moves past an operand that holds `value`.
+    pub fn pass(&mut self, operand: usize, value: Value) {
+        self.next[value] = self.after_operand[operand];
+        self.now = self.step_of_operand[operand].into();
+    }
+
+    /// For a live value.
+    pub fn distance(&self, value: Value) -> u64 {
+        self.next[value].saturating_sub(self.now)
+    }
+}
