@@ -1,1 +1,156 @@
-//! Runs portable IR: the reference meaning of a shader (internal to sassafras).
+//! Runs portable IR: the reference meaning of a shader.
+//!
+//! Internal to sassafras. It knows nothing of the back end.
+//!
+//! Invocations run in warps of 32 lanes, which part and meet as `sassafras_ir::analysis::Loops`
+//! defines. Workgroups run one after the other, and their warps in turn from barrier to barrier.
+//!
+//! An undefined value comes from `Undef`, unwritten local or shared memory, a division by zero, or a
+//! lane that is not running. It spreads through all but the unselected side of a select, and is a
+//! [`Fault`] where it decides an address, a branch or a guard, or reaches global memory or an output.
+
+mod access;
+mod execute;
+mod fault;
+mod fit;
+mod memory;
+mod races;
+mod texture;
+mod warp;
+
+pub use fault::{Cause, Fault, Site};
+use sassafras_ir::analysis::Flow;
+use sassafras_ir::{Form, IdSet, Problem, Shader, Value, verify};
+use sassafras_workload::{Outcome, Work, Workload};
+
+use crate::memory::Memory;
+use crate::races::Races;
+use crate::warp::{Group, LANES, Warp};
+
+/// How strict a run is.
+#[derive(Clone, Copy, Debug)]
+pub struct Options {
+    /// How many instructions the warps of one workgroup may run before that counts as a hang.
+    pub step_limit: u64,
+    /// Accept only what every GPU must compute bit for bit: a race is a fault, and the result of an
+    /// approximate operation or of texture filtering is undefined.
+    pub exact: bool,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self { step_limit: 10_000_000, exact: false }
+    }
+}
+
+/// Runs a portable shader with the default [`Options`].
+pub fn run(shader: &Shader, workload: &Workload) -> Result<Outcome, Fault> {
+    run_with(shader, workload, Options::default())
+}
+
+/// Verifies a portable shader, and runs it.
+pub fn run_with(shader: &Shader, workload: &Workload, options: Options) -> Result<Outcome, Fault> {
+    if shader.form != Form::Portable {
+        return Err(
+            Problem::unsupported(shader.pos, "the interpreter runs only portable IR").into()
+        );
+    }
+    verify(shader)?;
+    fit::check(shader, workload).map_err(Fault::Mismatch)?;
+    let function = &shader.function;
+    let mut used = IdSet::default();
+    for inst in function.blocks.values().flat_map(|block| &block.insts) {
+        function.uses(inst).for_each(|value| _ = used.insert(value));
+    }
+    let mut run = Run {
+        shader,
+        workload,
+        options,
+        flow: &Flow::new(function),
+        used,
+        memory: Memory::new(workload),
+        races: Races::default(),
+        outputs: Vec::new(),
+        group: Group::default(),
+        idle_warps: Vec::new(),
+    };
+    run.all_groups()?;
+    Ok(Outcome { buffers: run.memory.buffers, outputs: run.outputs })
+}
+
+/// What all warps of a run share.
+struct Run<'a> {
+    shader: &'a Shader,
+    workload: &'a Workload,
+    options: Options,
+    flow: &'a Flow,
+    /// The values that some instruction reads.
+    used: IdSet<Value>,
+    memory: Memory,
+    races: Races,
+    outputs: Vec<Option<Vec<u32>>>,
+    group: Group,
+    /// Warps that have ended, kept for their buffers.
+    idle_warps: Vec<Warp>,
+}
+
+impl Run<'_> {
+    fn all_groups(&mut self) -> Result<(), Fault> {
+        let invocations = match &self.workload.work {
+            Work::Grid(grid) => return self.workgroups(*grid),
+            Work::Vertices { vertices, .. } => vertices.len(),
+            Work::Quads(quads) => quads.len() * 4,
+        };
+        self.outputs = vec![None; invocations];
+        for first in (0..invocations).step_by(LANES) {
+            self.run_group(None, first..invocations.min(first + LANES))?;
+        }
+        Ok(())
+    }
+
+    fn workgroups(&mut self, grid: [u32; 3]) -> Result<(), Fault> {
+        let threads = self.shader.stage.threads().unwrap_or_default() as usize;
+        let count: u128 = grid.into_iter().map(u128::from).product();
+        let [width, height, _] = grid.map(u128::from);
+        for number in 0..count {
+            let id = [number % width, number / width % height, number / width / height];
+            self.run_group(Some(id.map(|along| along as u32)), 0..threads)?;
+        }
+        Ok(())
+    }
+
+    /// Runs a workgroup, or one warp of vertices or fragments.
+    fn run_group(
+        &mut self,
+        id: Option<[u32; 3]>,
+        threads: std::ops::Range<usize>,
+    ) -> Result<(), Fault> {
+        self.group = Group { id, number: self.group.number + 1, barriers: 0, steps: 0 };
+        self.memory.shared.clear();
+        self.races.forget_shared();
+        let mut waiting = Vec::new();
+        for first in threads.clone().step_by(LANES) {
+            let mut warp = self.idle_warps.pop().unwrap_or_default();
+            warp.start(&self.shader.function, first, (threads.end - first).min(LANES));
+            self.run_to_barrier(warp, &mut waiting)?;
+        }
+        while !waiting.is_empty() {
+            self.group.barriers += 1;
+            for warp in std::mem::take(&mut waiting) {
+                self.run_to_barrier(warp, &mut waiting)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn run_to_barrier(&mut self, mut warp: Warp, waiting: &mut Vec<Warp>) -> Result<(), Fault> {
+        if !self.resume(&mut warp)? {
+            self.idle_warps.push(warp);
+        } else if waiting.first().is_some_and(|other| other.point() != warp.point()) {
+            return Err(self.fault(&warp, warp.first_lane(), Cause::OtherBarrier));
+        } else {
+            waiting.push(warp);
+        }
+        Ok(())
+    }
+}
