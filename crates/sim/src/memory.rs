@@ -1,0 +1,128 @@
+//! Global, shared, local and constant memory.
+
+use std::ops::Range;
+
+use sassafras_sm::CudaLayout;
+use sassafras_workload::{Arg, Workload, buffer_address, locate, texture_handle};
+
+use crate::Program;
+
+/// The address just past a thread's local memory.
+pub const STACK_TOP: u32 = 0x00ff_fdc0;
+/// What bank 0 offers as the global memory descriptor.
+pub const DESCRIPTOR: u64 = 0x5a55_afa5_de5c_0001;
+
+/// Bytes that are each defined or poison.
+#[derive(Clone, Debug, Default)]
+pub struct Bytes {
+    values: Vec<u8>,
+    defined: Vec<bool>,
+}
+
+impl Bytes {
+    pub fn poison(len: usize) -> Self {
+        Self { values: vec![0; len], defined: vec![false; len] }
+    }
+
+    pub fn len(&self) -> usize {
+        self.values.len()
+    }
+
+    /// The little-endian value of up to four bytes.
+    pub fn load(&self, at: usize, len: usize) -> Option<u32> {
+        let is_defined = self.defined[at..at + len].iter().all(|&defined| defined);
+        is_defined.then(|| load(&self.values[at..at + len]))
+    }
+
+    /// Stores the low `len` bytes of `value`.
+    pub fn store(&mut self, at: usize, len: usize, value: Option<u32>) {
+        self.values[at..at + len].copy_from_slice(&value.unwrap_or(0).to_le_bytes()[..len]);
+        self.defined[at..at + len].fill(value.is_some());
+    }
+
+    /// Defines `bytes` at `at`, growing to hold them.
+    fn place(&mut self, at: usize, bytes: &[u8]) {
+        // Wide loads may reach into the padding after the last byte.
+        let len = self.len().max((at + bytes.len()).next_multiple_of(16));
+        self.values.resize(len, 0);
+        self.defined.resize(len, false);
+        self.values[at..at + bytes.len()].copy_from_slice(bytes);
+        self.defined[at..at + bytes.len()].fill(true);
+    }
+}
+
+/// The little-endian value of up to four bytes.
+pub fn load(bytes: &[u8]) -> u32 {
+    match bytes.try_into() {
+        Ok(word) => u32::from_le_bytes(word),
+        Err(_) => bytes.iter().rev().fold(0, |value, &byte| value << 8 | u32::from(byte)),
+    }
+}
+
+/// The offset of `len` bytes at `address` in a memory that spans `bounds`, or what is wrong with them.
+pub fn offset_in(bounds: Range<u64>, address: u64, len: usize) -> Result<usize, String> {
+    if address & (len as u64 - 1) != 0 {
+        Err("is misaligned".to_owned())
+    } else if address < bounds.start || address.saturating_add(len as u64) > bounds.end {
+        Err(format!("is outside {:#x}..{:#x}", bounds.start, bounds.end))
+    } else {
+        Ok((address - bounds.start) as usize)
+    }
+}
+
+/// The buffer and offset of `len` bytes at `address`, or what is wrong with them.
+pub fn find_global(
+    buffers: &[Vec<u8>],
+    address: u64,
+    len: usize,
+) -> Result<(usize, usize), String> {
+    let (index, _) = locate(address)
+        .filter(|&(index, _)| index < buffers.len())
+        .ok_or("is outside every buffer")?;
+    let start = buffer_address(index);
+    let offset = offset_in(start..start + buffers[index].len() as u64, address, len);
+    Ok((index, offset.map_err(|flaw| format!("{flaw} (buffer {index})"))?))
+}
+
+/// The address of `c[bank][index + offset]`. An offset has 16 bits and is decoded as signed, so one
+/// that takes the sum below zero stands for an address in the bank's upper half.
+pub fn constant_address(index: u32, offset: i32) -> u32 {
+    index.checked_add_signed(offset).unwrap_or(index.wrapping_add_signed(offset) & 0xffff)
+}
+
+/// The constant banks, by number. One that is not bound is empty.
+pub fn banks(program: &Program, workload: &Workload, sizes: [[u32; 3]; 2]) -> Vec<Bytes> {
+    let first_uniform = usize::from(program.first_uniform_bank);
+    let data_bank = usize::from(CudaLayout::DATA_BANK);
+    let mut banks = vec![Bytes::default(); (first_uniform + workload.uniforms.len()).max(32)];
+    banks[0] = driver_bank(program, &workload.args, sizes);
+    banks[data_bank].place(0, program.data);
+    for (bank, block) in banks[first_uniform..].iter_mut().zip(&workload.uniforms) {
+        bank.place(0, block);
+    }
+    banks
+}
+
+fn driver_bank(program: &Program, args: &[Arg], [workgroup, grid]: [[u32; 3]; 2]) -> Bytes {
+    let layout = program.sm.cuda();
+    let mut bank = Bytes::default();
+    bank.place(layout.workgroup_size.into(), workgroup.map(u32::to_le_bytes).as_flattened());
+    bank.place(layout.grid_size.into(), grid.map(u32::to_le_bytes).as_flattened());
+    bank.place(layout.stack_pointer.into(), &STACK_TOP.to_le_bytes());
+    if let Some(at) = layout.global_descriptor {
+        bank.place(at.into(), &DESCRIPTOR.to_le_bytes());
+    }
+    let mut end = 0_usize;
+    for &arg in args {
+        let (bits, len) = match arg {
+            Arg::Bits32(bits) => (bits.into(), 4),
+            Arg::Texture(index) => (texture_handle(index).into(), 4),
+            Arg::Bits64(bits) => (bits, 8),
+            Arg::Buffer(index) => (buffer_address(index), 8),
+        };
+        let at = end.next_multiple_of(len);
+        bank.place(program.param_offset as usize + at, &u64::to_le_bytes(bits)[..len]);
+        end = at + len;
+    }
+    bank
+}

@@ -1,0 +1,8 @@
+//! Each kind of report, from code that is built by hand. A test shows both that the fault is reported
+//! and that the same code without it runs.
+
+mod assemble;
+mod divergence;
+mod graphics;
+mod timing;
+mod values;

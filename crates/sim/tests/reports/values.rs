@@ -1,0 +1,103 @@
+use sassafras_isa::{Mod, Opcode, Operand};
+use sassafras_sim::FaultKind::{Illegal, Memory, Poison};
+
+use crate::assemble::*;
+
+const UNWRITTEN: sassafras_isa::Reg = r(7);
+
+#[test]
+fn poison_spreads_through_arithmetic_to_a_store() {
+    let body = |is_right| vec![add(RESULT, THREAD, if is_right { THREAD } else { UNWRITTEN })];
+    only_when_right(body, [0, 2, 4, 6], Poison);
+}
+
+#[test]
+fn poison_in_one_lane_names_that_lane() {
+    let select = op(Opcode::Sel, &[], &[RESULT], &[THREAD.into(), UNWRITTEN.into(), p(0).into()]);
+    assert_eq!(results(&[below(p(0), THREAD, 4), select.clone()]), [0, 1, 2, 3]);
+    let fault = fault(&[below(p(0), THREAD, 3), select]);
+    assert_eq!((fault.kind, fault.site.unwrap().lane), (Poison, 3));
+}
+
+#[test]
+fn poison_faults_at_an_address_and_a_branch() {
+    let address = fault(&[load(Opcode::Lds, RESULT, UNWRITTEN, 0)]);
+    assert_eq!(address.message, "the address is undefined");
+    let branch = fault(&[below(p(0), UNWRITTEN, 1), bra(2).when(p(0))]);
+    assert_eq!(branch.message, "the guard is undefined");
+}
+
+#[test]
+fn poison_passes_through_shared_memory() {
+    let body = |is_right| {
+        vec![
+            store(Opcode::Sts, RZ, 0, if is_right { RZ } else { UNWRITTEN }),
+            load(Opcode::Lds, r(4), RZ, 0).signals_write(0),
+            mov(RESULT, r(4)).waits(0),
+        ]
+    };
+    only_when_right(body, [0; 4], Poison);
+}
+
+#[test]
+fn exclusive_ors_swap_poison_without_spreading_it() {
+    assert_eq!(results(&[xor(RESULT, UNWRITTEN, UNWRITTEN)]), [0; 4]);
+    let (a, b) = (r(4), UNWRITTEN);
+    let body = |is_right| {
+        let swap = [mov(a, THREAD), xor(a, a, b), xor(b, a, b), xor(a, a, b)];
+        [&swap[..], &[mov(RESULT, if is_right { b } else { a })]].concat()
+    };
+    only_when_right(body, [0, 1, 2, 3], Poison);
+}
+
+#[test]
+fn the_two_reserved_registers_are_out_of_bounds() {
+    let body = |is_right| vec![mov(r(8 - u8::from(is_right)), THREAD), mov(RESULT, THREAD)];
+    only_when_right(body, [0, 1, 2, 3], Illegal);
+}
+
+#[test]
+fn accesses_are_aligned_and_in_bounds() {
+    let constant = |offset| mov(RESULT, Operand::Bank { bank: 0, offset });
+    for (access, lane, flaw) in [
+        (load(Opcode::Ldg, RESULT, ADDRESS, 2), 0, "is misaligned"),
+        (load(Opcode::Ldg, RESULT, ADDRESS, 4), 3, "is outside"),
+        (load(Opcode::Ldg, RESULT, ADDRESS, -4), 0, "is outside"),
+        (
+            load(Opcode::Ldg, r(4), ADDRESS, 0).edit(|it| it.mods = Mod::B64.into()),
+            1,
+            "is misaligned",
+        ),
+        (store(Opcode::Sts, RZ, 16, THREAD), 0, "is outside"),
+        (store(Opcode::Stl, RZ, 0, THREAD), 0, "is outside"),
+        (constant(0x400), 0, "is outside"),
+    ] {
+        let fault = fault(&[access]);
+        assert!(fault.kind == Memory && fault.message.contains(flaw), "{fault}");
+        assert_eq!(fault.site.unwrap().lane, lane);
+    }
+}
+
+#[test]
+fn floats_keep_denormals_unless_flushed_and_have_one_nan() {
+    let sum = |mods: &[Mod], a, b| {
+        results(&[mov(r(4), imm(a)), op(Opcode::Fadd, mods, &[RESULT], &[r(4).into(), imm(b)])])[0]
+    };
+    assert_eq!(sum(&[], 1, 2), 3);
+    assert_eq!(sum(&[Mod::Ftz], 1, 2), 0);
+    assert_eq!(sum(&[Mod::Rp], 0x3f80_0000, 1), 0x3f80_0001);
+    assert_eq!(sum(&[], 0xffc0_1234, 0), 0x7fff_ffff);
+    assert_eq!(sum(&[Mod::Sat], 0xffc0_1234, 0), 0);
+}
+
+#[test]
+fn transcendentals_flush_denormals_and_take_turns() {
+    let of = |function, argument: f32| {
+        let mufu = op(Opcode::Mufu, &[function], &[r(4)], &[imm(argument.to_bits())]);
+        f32::from_bits(results(&[mufu.signals_write(0), mov(RESULT, r(4)).waits(0)])[0])
+    };
+    assert_eq!(of(Mod::Sin, 0.25), 1.0);
+    assert_eq!(of(Mod::Cos, 0.5), -1.0);
+    assert_eq!(of(Mod::Rcp, -1e-38), f32::NEG_INFINITY);
+    assert_eq!(of(Mod::Ex2, -130.0), 0.0);
+}
