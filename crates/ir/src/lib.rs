@@ -15,6 +15,7 @@ mod names;
 mod op;
 mod operand;
 mod problem;
+pub mod ron;
 mod shader;
 mod verify;
 
