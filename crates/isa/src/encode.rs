@@ -183,7 +183,8 @@ impl Writer<'_> {
     fn field(&mut self, field: &Field, form: Form) -> Result<(), Cause> {
         let (slot, uniform) = (field.slot, self.layout.uniform);
         let arg = self.instruction.slot(slot);
-        if field.forced(self.instruction, uniform).is_some_and(|idle| idle != arg) {
+        let forced = field.forced(self.instruction, uniform);
+        if forced.is_some_and(|idle| idle != arg) {
             return Err(Cause::NotIdle(slot));
         }
         match (field.kind, arg.operand) {
@@ -191,6 +192,10 @@ impl Writer<'_> {
             (Kind::Alu { role, signs }, _) => self.arithmetic(slot, arg, role, signs, form),
             _ if arg.reuse => Err(Cause::Reuse(slot)),
             (Kind::Reg { file, at, negate }, Operand::Reg(reg)) => {
+                let refused = field.nonzero.is_some_and(|on| on.include(self.layout.sm));
+                if reg.is_zero() && refused && forced.is_none() {
+                    return Err(Cause::Zero(slot));
+                }
                 self.register(slot, reg, file.on(uniform), at)?;
                 self.signs(slot, arg.sign, negate, None)
             }
@@ -231,7 +236,10 @@ impl Writer<'_> {
         }
         if arg.reuse {
             let Slot::Source(source) = slot else { unreachable!("arithmetic fields are sources") };
-            self.instruction.reuse_slot(source.into()).ok_or(Cause::Reuse(slot))?;
+            let cached = self.instruction.opcode.entry().reuses.is_some_and(|on| on.include(sm));
+            if !cached || self.instruction.reuse_slot(source.into()).is_none() {
+                return Err(Cause::Reuse(slot));
+            }
             self.put(bits(FIRST_REUSE_BIT + role.reuse_slot(), 1), 1);
         }
         match (holds, arg.operand) {

@@ -17,6 +17,8 @@ pub enum Cause {
     Kind(Slot),
     #[error("{0} is unused here, and must hold its idle value")]
     NotIdle(Slot),
+    #[error("{0} cannot be the zero register")]
+    Zero(Slot),
     #[error("{0} cannot be negated or made absolute in that way")]
     Sign(Slot),
     #[error("the value of {0} does not fit its field")]

@@ -96,7 +96,7 @@ impl Instruction {
     pub fn reuse_slot(&self, source: usize) -> Option<u8> {
         let entry = self.opcode.entry();
         let Operand::Reg(reg) = self.sources.get(source)?.operand else { return None };
-        if !entry.reuses || reg.file != RegFile::R {
+        if entry.reuses.is_none() || reg.file != RegFile::R {
             return None;
         }
         entry.rows.iter().flat_map(|row| row.fields).find_map(|field| match field.kind {

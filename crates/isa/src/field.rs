@@ -275,6 +275,8 @@ pub enum Usage {
 pub enum Style {
     Hex,
     SignedHex,
+    /// Signed, unless the instruction has `U32`.
+    Typed,
     F32,
     /// The top half of an f64.
     F64,
@@ -309,10 +311,19 @@ pub struct Field {
     pub usage: Usage,
     pub style: Style,
     pub versions: Versions,
+    /// The versions on which the zero register is illegal here.
+    pub nonzero: Option<Versions>,
 }
 
 pub const fn field(slot: Slot, kind: Kind) -> Field {
-    Field { slot, kind, usage: Usage::Always, style: Style::Hex, versions: Versions::ALL }
+    Field {
+        slot,
+        kind,
+        usage: Usage::Always,
+        style: Style::Hex,
+        versions: Versions::ALL,
+        nonzero: None,
+    }
 }
 
 impl Field {
@@ -326,6 +337,10 @@ impl Field {
 
     pub const fn on(self, versions: Versions) -> Self {
         Self { versions, ..self }
+    }
+
+    pub const fn nonzero(self, versions: Versions) -> Self {
+        Self { nonzero: Some(versions), ..self }
     }
 
     pub const fn hidden(self) -> Self {

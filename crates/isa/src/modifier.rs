@@ -23,6 +23,8 @@ pub enum Mod {
     B1, B2, B3,
     // Integer arithmetic.
     X, Ex, Wide, Hi, L, R, W, Sh, Sx32,
+    // The upper word of a 64-bit immediate is all ones, not zeros.
+    Negative,
     // Rounding and clamping.
     Rm, Rp, Rz, Floor, Ceil, Trunc, Ftz, Ntz, Sat,
     // A product is divided or multiplied by 2, 4 or 8.

@@ -16,9 +16,10 @@ pub struct Float(pub f64);
 
 impl Float {
     pub fn from_f32(bits: u32) -> Self {
-        // A cast need not keep the sign of a NaN.
-        let sign = if bits >> 31 == 1 { -1.0 } else { 1.0 };
-        Self(f64::from(f32::from_bits(bits)).copysign(sign))
+        // A cast need not keep the sign of a NaN. nvdisasm shows every narrow NaN as quiet.
+        let value = f32::from_bits(bits);
+        let size = if value.is_nan() { f64::NAN } else { value.into() };
+        Self(size.copysign(if bits >> 31 == 1 { -1.0 } else { 1.0 }))
     }
 
     pub fn from_f16(bits: u16) -> Self {
@@ -38,7 +39,8 @@ impl fmt::Display for Float {
         let value = self.0;
         if !value.is_finite() {
             let sign = if value.is_sign_negative() { '-' } else { '+' };
-            return write!(f, "{sign}{} ", if value.is_nan() { "QNAN" } else { "INF" });
+            let nan = if value.to_bits() >> 51 & 1 == 1 { "QNAN" } else { "SNAN" };
+            return write!(f, "{sign}{} ", if value.is_nan() { nan } else { "INF" });
         } else if value == 0.0 {
             return f.write_str(if value.is_sign_negative() { "-0.0 " } else { "0" });
         }

@@ -23,7 +23,7 @@ pub enum Opcode {
     Mov,
     /// `d <- low, high`: a pair from two immediates.
     Mov64,
-    /// `d <- a, b, p [B64]`: `a` where `p` holds.
+    /// `d <- a, b, p [B64, Negative]`: `a` where `p` holds.
     Sel,
     /// `d <- a, b, p`
     Fsel,
@@ -154,7 +154,8 @@ pub enum Opcode {
     /// `d, p <- address pair, offset, desc, data [operation, S32 | U64 | S64 | F32, Strong and a
     /// scope]`. `offset` has 23 bits from SM100, and 24 before, as in every other access.
     Atomg,
-    /// `d, p <- address pair, offset, expected, data [U64, Strong and a scope]`
+    /// `d, p <- address pair, offset, expected, data [U64, Strong and a scope]`; before SM80,
+    /// `expected` cannot be `RZ`.
     AtomgCas,
     /// `<- address pair, offset, desc, data`, with the suffixes of [`Self::Atomg`].
     Red,

@@ -158,7 +158,9 @@ impl Printer<'_> {
 
     fn immediate(&self, f: &mut Formatter<'_>, style: Style, value: u32) -> fmt::Result {
         match (style, self.source(0)) {
-            (Style::SignedHex, _) => write!(f, "{}", SignedHex(value as i32)),
+            _ if self.has(Mod::Negative) => write!(f, "-{:#x}", (1 << 32) - u64::from(value)),
+            (Style::Typed, _) if self.has(Mod::U32) => write!(f, "{value:#x}"),
+            (Style::SignedHex | Style::Typed, _) => write!(f, "{}", SignedHex(value as i32)),
             (Style::F32, _) => write!(f, "{}", Float::from_f32(value)),
             (Style::F64, _) => write!(f, "{}", Float(f64::from_bits(u64::from(value) << 32))),
             (Style::F16Pair, _) => {
@@ -214,11 +216,12 @@ impl Printer<'_> {
                 }
                 write!(f, "[{base}.64")?;
             }
-            Some(added) if base.is_zero() => write!(f, "[{added}")?,
+            Some(added) if base.is_zero() && !tag.starts_with(".X") => write!(f, "[{added}")?,
             Some(added) => write!(f, "[{base}{tag}+{added}")?,
             None if base.is_zero() && offset != 0 => {
                 return write!(f, "[{:#x}]", offset & 0xff_ffff);
             }
+            None if base.is_zero() => write!(f, "[{base}")?,
             None => write!(f, "[{base}{tag}")?,
         }
         if offset != 0 {

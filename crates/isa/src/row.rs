@@ -194,8 +194,8 @@ pub struct Entry {
     pub rule: Option<Rule>,
     /// The least stall before SM80, and from it.
     pub least_stall: [u8; 2],
-    /// Whether the arithmetic sources go through the reuse cache.
-    pub reuses: bool,
+    /// The versions on which the arithmetic sources go through the reuse cache.
+    pub reuses: Option<Versions>,
 }
 
 pub const fn entry(opcode: Opcode, pipe: Pipe, rows: &'static [Row]) -> Entry {
@@ -218,7 +218,10 @@ pub const fn entry(opcode: Opcode, pipe: Pipe, rows: &'static [Row]) -> Entry {
         widths: &[],
         rule: None,
         least_stall: [1, 1],
-        reuses: !matches!(pipe, Pipe::Special | Pipe::Control | Pipe::BarrierMove),
+        reuses: match pipe {
+            Pipe::Special | Pipe::Control => None,
+            _ => Some(Versions::ALL),
+        },
     }
 }
 
@@ -235,8 +238,8 @@ impl Entry {
         Self { rule: Some(rule), ..self }
     }
 
-    pub const fn reuses(self) -> Self {
-        Self { reuses: true, ..self }
+    pub const fn reuses(self, versions: Versions) -> Self {
+        Self { reuses: Some(versions), ..self }
     }
 
     pub const fn least_stall(self, least_stall: [u8; 2]) -> Self {

@@ -4,8 +4,7 @@ use sassafras_sm::{Pipe, RegFile, SCOREBOARDS};
 
 use super::*;
 use crate::Mod::*;
-use crate::Operand;
-use crate::field::{Form, bits};
+use crate::field::bits;
 use crate::row::{Row, entry, row};
 
 const fn near_target(source: u8) -> Field {
@@ -77,8 +76,8 @@ pub const ENTRIES: &[Entry] = &[
             &[immediate(0, bits(54, 4))]),
     ]).least_stall([5, 6]),
     transfer(Opcode::Warpsync, &[
-        row("WARPSYNC", 0x148, &[], &[condition(1), ONLY]).forms(&[Form::Registers]),
-        row("WARPSYNC", 0x148, &[], &[condition(1), ONLY]).forms(&[Form::ImmediateB]).on(BEFORE_HOPPER),
+        row("WARPSYNC", 0x348, &[], &[condition(1), register(0, 32).on(BEFORE_HOPPER), register(0, 24).on(HOPPER)]),
+        row("WARPSYNC", 0x948, &[], &[condition(1), immediate(0, bits(32, 32))]).on(BEFORE_HOPPER),
         row("WARPSYNC.ALL", 0x948, &[], &[condition(1), absent(0, Idle::Value(u32::MAX))]).on(HOPPER),
     ]),
     transfer(Opcode::Collective, &[

@@ -46,12 +46,10 @@ const fn double(source: Field) -> Field {
 
 const FA: Field = single(A);
 const FB: Field = single(B);
-const P: Field = predicate_result(0, 81);
-const Q: Field = predicate_result(1, 84);
 const CHOOSE: &[Field] = &[DST, FA, FB, predicate(2, 87)];
 const UNARY: &[Field] = &[DST, single(ONLY)];
 const FROM_DOUBLE: &[Field] = &[DST, double(ONLY)];
-const FROM_INTEGER: &[Field] = &[DST, ONLY];
+const FROM_INTEGER: &[Field] = &[DST, ONLY.style(Style::Typed)];
 const FROM_PART: &[Field] = &[DST, ONLY.style(Style::Part)];
 const HALVES: &[Field] = &[DST, A.signs(Sign::all()), B, C.style(Style::F16Pair)];
 const IN_REGISTER: &[Form] = &[Form::Registers, Form::UniformB];
@@ -134,12 +132,12 @@ pub const ENTRIES: &[Entry] = &[
             .forms(HALF_FORMS).on(AMPERE.without(Features::BLACKWELL_ENCODING)),
     ]),
     entry(Opcode::Dadd, Pipe::Special, &[row("DADD", 0x029, &[ROUND], &[DST, double(A), double(alu(1, Role::C))])])
-        .widths(&[(D, pair), (S0, pair), (S1, pair)]).reuses(),
+        .widths(&[(D, pair), (S0, pair), (S1, pair)]).reuses(NO_WIDE_INTEGERS),
     entry(Opcode::Dmul, Pipe::Special, &[row("DMUL", 0x028, &[ROUND], &[DST, double(A), double(B)])])
-        .widths(&[(D, pair), (S0, pair), (S1, pair)]).reuses(),
+        .widths(&[(D, pair), (S0, pair), (S1, pair)]).reuses(NO_WIDE_INTEGERS),
     entry(Opcode::Dfma, Pipe::Special, &[row("DFMA", 0x02b, &[ROUND], &[DST, double(A), double(B), double(C)])])
-        .widths(&[(D, pair), (S0, pair), (S1, pair), (S2, pair)]).reuses(),
+        .widths(&[(D, pair), (S0, pair), (S1, pair), (S2, pair)]).reuses(NO_WIDE_INTEGERS),
     entry(Opcode::Dsetp, Pipe::Special, &[
         row("DSETP", 0x02a, &[COMPARE, COMBINE], &[P, Q, double(A), double(alu(1, Role::Addend)), predicate(2, 87)]),
-    ]).widths(&[(S0, pair), (S1, pair)]).reuses(),
+    ]).widths(&[(S0, pair), (S1, pair)]).reuses(NO_WIDE_INTEGERS),
 ];

@@ -4,7 +4,6 @@ use sassafras_sm::{Pipe, RegFile};
 
 use super::*;
 use crate::Mod::*;
-use crate::Operand;
 use crate::field::bits;
 use crate::row::{Rule, entry, row};
 
@@ -28,13 +27,11 @@ const LOD: Suffix = suffix(59, &[(&[], 0, ""), (&[Lz], 1, ".LZ"), (&[Ll], 1 | 1 
 const PLANAR: Suffix = fixed!(61, 1 | 1 << 23);
 const RESIDENT: Field = predicate_result(2, 81).optional();
 const LATER_CHANNELS: Field = result(1, 64);
-const COORDINATES: Field = register(0, 24);
-const SAMPLE: &[Field] = &[RESIDENT, LATER_CHANNELS, DST, COORDINATES, register(1, 32), text("2D"), mask(2)];
+const COORDINATES: Field = register(0, 24).nonzero(Versions::ALL);
+const LEVEL_OR_HANDLE: Field = register(1, 32).nonzero(Versions::ALL);
+const SAMPLE: &[Field] =
+    &[RESIDENT, LATER_CHANNELS, DST, COORDINATES, LEVEL_OR_HANDLE, text("2D"), mask(2)];
 const SOME_CHANNEL: Rule = (|sample| channels(sample) > 0, "a sample has at least one channel");
-const HAS_HANDLE: Rule = (
-    |sample| channels(sample) > 0 && sample.sources[..2].iter().all(|arg| !matches!(arg.operand, Operand::Reg(reg) if reg.is_zero())),
-    "a sample has at least one channel, and neither of its vectors is RZ",
-);
 
 const fn mask(source: u8) -> Field {
     immediate(source, bits(72, 4)).usage(Usage::Optional(Idle::Value(0xf)))
@@ -76,11 +73,11 @@ pub const ENTRIES: &[Entry] = &[
     ]).widths(&[
         (D, first_channels), (Slot::Result(1), later_channels), (S0, pair),
         (S1, |sample| pair_if(sample.mods.has(Ll))),
-    ]).rule(HAS_HANDLE),
+    ]).rule(SOME_CHANNEL),
     entry(Opcode::TexUniform, Pipe::Texture, &[
         row("TEX", 0xf60, &[OLD_LOD, LOD, PLANAR, fixed!(48, 0xff).on(BLACKWELL), fixed!(91, 1)], &[
-            RESIDENT, LATER_CHANNELS, DST, COORDINATES, register(1, 32).usage(Usage::With(Ll, Idle::Zero)),
-            register(2, 40).file(RegFile::UR), text("0x0").on(BEFORE_BLACKWELL), text("2D"), mask(3),
+            RESIDENT, LATER_CHANNELS, DST, COORDINATES, LEVEL_OR_HANDLE.usage(Usage::With(Ll, Idle::Zero)),
+            register(2, 40).file(RegFile::UR).nonzero(HOPPER), text("0x0").on(BEFORE_BLACKWELL), text("2D"), mask(3),
         ]).on(HOPPER),
     ]).widths(&[(D, first_channels), (Slot::Result(1), later_channels), (S0, pair), (S2, pair)])
         .rule(SOME_CHANNEL),

@@ -11,6 +11,7 @@ const SIGNED: Suffix = suffix(73, &[(&[], 1, ""), (&[U32], 0, ".U32")]);
 const SIGNED_AT_72: Suffix = suffix(72, &[(&[], 1, ""), (&[U32], 0, ".U32")]);
 const SIGNED_64: Suffix = suffix(73, &[(&[S64], 3, ".S64"), (&[U64], 2, ".U64")]);
 const EXTENDED: Suffix = flag!(74, X, ".X");
+const HIGH: Suffix = suffix(80, &[(&[Hi], 1, ".HI")]);
 const WRAP: Suffix = flag!(75, W, ".W");
 const ONLY_64: Suffix = suffix(0, &[(&[B64], 0, ".64")]);
 const MOVE_64: Suffix = suffix(80, &[(&[B64], 1, ".64")]);
@@ -56,15 +57,18 @@ const ADD3: &[Field] = &[
 const WIDE_MAD: &[Field] = &[DST, CARRY_OUT, A, SIGNED_B, TERM_C, carry_in(3, 87)];
 const SHORT_LEA: &[Field] =
     &[DST, CARRY_OUT, NEG_A, NEG_B, register(2, 64).unused(), SHIFT, carry_in(4, 87)];
-const SET_PREDICATES: &[Field] = &[
-    predicate_result(0, 81), predicate_result(1, 84), A, SIGNED_B, predicate(2, 87),
-    predicate(3, 68).usage(Usage::With(Ex, Idle::Zero)),
+const COMPARISON: &[Suffix] = &[
+    COMPARE,
+    SIGNED.on(NO_WIDE_INTEGERS),
+    suffix(73, &[(&[], 1, ""), (&[U32], 0, ".U32"), (&[S64], 0x81, ".S64"), (&[U64], 0x80, ".U64")])
+        .on(WIDE_INTEGERS),
+    COMBINE,
+    flag!(72, Ex, ".EX"),
 ];
+const LOW_WORDS: Field = predicate(3, 68).usage(Usage::With(Ex, Idle::Zero));
 const IMMEDIATE_PAIR: [Field; 2] =
     [immediate(0, bits(24, 32)).hidden(), immediate(1, bits(56, 32)).style(Style::UpperHalf)];
 
-const P: Field = predicate_result(0, 81);
-const Q: Field = predicate_result(1, 84);
 const SPLIT_TABLE: Field = immediate(3, bits(64, 3).then(72, 5));
 const WHOLE_TABLE: Field = immediate(3, bits(72, 8));
 const Q_TABLE: Field = immediate(4, bits(16, 8));
@@ -99,7 +103,7 @@ pub const ENTRIES: &[Entry] = &[
         row("SEL", 0x007, &[], SELECT).twin("USEL", 0x087, UNIFORM),
         row("SEL", 0x607, &[ONLY_64], SELECT).forms(&[Form::Registers]).on(WIDE_INTEGERS),
         row("SEL", 0xe07, &[ONLY_64], SELECT).forms(&[Form::UniformB]).on(WIDE_INTEGERS),
-        row("SEL", 0x407, &[ONLY_64], SELECT).forms(&[Form::ImmediateB]).on(WIDE_INTEGERS)
+        row("SEL", 0x407, &[ONLY_64, flag!(64, Negative, "")], SELECT).forms(&[Form::ImmediateB]).on(WIDE_INTEGERS)
             .twin("USEL", 0x487, WIDE_INTEGERS),
         row("USEL", 0xc87, &[ONLY_64], SELECT).forms(&[Form::Registers]).on(WIDE_INTEGERS).only_uniform(),
     ]).widths(&[(D, sized), (S0, sized), (S1, sized)]),
@@ -126,13 +130,12 @@ pub const ENTRIES: &[Entry] = &[
     ]).widths(&[(D, wide_result), (S2, wide_addend)]),
     entry(Opcode::Lea, Pipe::Alu, &[
         row("LEA", 0x011, &[EXTENDED], SHORT_LEA).twin("ULEA", 0x091, UNIFORM),
-        row("LEA", 0x011, &[suffix(80, &[(&[Hi], 1, ".HI")]), EXTENDED],
-            &[DST, CARRY_OUT, NEG_A, NEG_B, C, SHIFT, carry_in(4, 87)])
-            .forms(&[Form::Registers, Form::ImmediateC, Form::ImmediateB, Form::BankB, Form::UniformB])
+        row("LEA", 0x011, &[HIGH, EXTENDED], &[DST, CARRY_OUT, NEG_A, NEG_B, C, SHIFT, carry_in(4, 87)])
+            .forms(PLAIN_C).twin("ULEA", 0x091, UNIFORM),
+        row("LEA", 0x011, &[HIGH, EXTENDED], &[DST, CARRY_OUT, NEG_A, B, C, SHIFT, carry_in(4, 87)])
+            .forms(&[Form::ImmediateC]).twin("ULEA", 0x091, UNIFORM),
+        row("LEA", 0x011, &[HIGH, EXTENDED, suffix(73, &[(&[Sx32], 1, ".SX32")])], SHORT_LEA)
             .twin("ULEA", 0x091, UNIFORM),
-        row("LEA", 0x011,
-            &[suffix(80, &[(&[Hi], 1, ".HI")]), EXTENDED, suffix(73, &[(&[Sx32], 1, ".SX32")])],
-            SHORT_LEA).twin("ULEA", 0x091, UNIFORM),
     ]).rule(ONE_NEGATED),
     entry(Opcode::Iabs, Pipe::Alu, &[
         row("IABS", 0x013, &[], &[DST, ONLY.style(Style::SignedHex)]).twin("UIABS", 0x04d, UNIFORM_FLOATS),
@@ -155,7 +158,7 @@ pub const ENTRIES: &[Entry] = &[
             MIN_MAX).on(WIDE_INTEGERS).twin("UVIMNMX", 0x04a, WIDE_INTEGERS),
     ]),
     entry(Opcode::Vimnmx3, Pipe::Select, &[
-        row("VIMNMX3", 0x00f, &[SIGNED_AT_72], &[DST, A, SIGNED_B, C, predicate(3, 87)])
+        row("VIMNMX3", 0x00f, &[SIGNED_AT_72], &[DST, A, B, C, predicate(3, 87)])
             .forms(PLAIN_C).on(HOPPER.without(Features::WIDE_INTEGERS)),
     ]),
     entry(Opcode::Viaddmnmx, Pipe::Select, &[
@@ -163,15 +166,14 @@ pub const ENTRIES: &[Entry] = &[
             .on(HOPPER.without(Features::WIDE_INTEGERS)),
     ]),
     entry(Opcode::Isetp, Pipe::Select, &[
-        row("ISETP", 0x00c, &[
-            COMPARE,
-            SIGNED.on(NO_WIDE_INTEGERS),
-            suffix(73, &[(&[], 1, ""), (&[U32], 0, ".U32"), (&[S64], 0x81, ".S64"), (&[U64], 0x80, ".U64")])
-                .on(WIDE_INTEGERS),
-            COMBINE,
-            flag!(72, Ex, ".EX"),
-        ], SET_PREDICATES).twin("UISETP", 0x08c, UNIFORM),
-    ]).widths(&[(S0, sized), (S1, sized)]),
+        row("ISETP", 0x00c, COMPARISON,
+            &[P, Q, A, SIGNED_B, predicate(2, 87), LOW_WORDS.optional().on(BEFORE_AMPERE), LOW_WORDS.on(AMPERE)]),
+        row("UISETP", 0x08c, COMPARISON, &[P, Q, A, SIGNED_B, predicate(2, 87), LOW_WORDS])
+            .on(UNIFORM).only_uniform(),
+    ]).widths(&[(S0, sized), (S1, sized)]).rule((
+        |compare| compare.mods.has(Ex) || is_zero(compare.sources[3]),
+        "only `.EX` takes the comparison of the low words",
+    )),
 
     entry(Opcode::Lop3, Pipe::Alu, &[
         row("LOP3", 0x012, &[LUT], &[CARRY_OUT, DST, A, B, C, WHOLE_TABLE, predicate(4, 87)])
@@ -222,7 +224,7 @@ pub const ENTRIES: &[Entry] = &[
     ]),
     entry(Opcode::P2r, Pipe::Alu, &[
         row("P2R", 0x003, &[suffix(76, &[(&[], 0, ""), (&[B1], 1, ".B1"), (&[B2], 2, ".B2"), (&[B3], 3, ".B3")])],
-            &[DST, text("PR"), A, B]).forms(&[Form::ImmediateB]),
+            &[DST, text("PR"), A, SIGNED_B.on(BEFORE_HOPPER), B.on(HOPPER)]).forms(&[Form::ImmediateB]),
         row("UP2UR", 0x083, &[], &[DST, text("UPR"), A, B]).forms(&[Form::ImmediateB])
             .on(UNIFORM).only_uniform(),
     ]),

@@ -45,6 +45,8 @@ const STORE: usize = 4;
 const LOAD: usize = 5;
 
 const DESCRIPTORS: Versions = with(Features::MEMORY_DESCRIPTORS);
+/// The versions on which ptxas adds a uniform pair to a global address.
+const BASES: Versions = UNIFORM.without(Features::MEMORY_DESCRIPTORS);
 /// The uniform pair is a descriptor, and the address is a pair.
 const DESCRIBED: Suffix = fixed!(76, 1 | 3 << 14);
 /// The uniform pair is added to the address.
@@ -113,8 +115,10 @@ const UNIFORM_STORE: &[Field] = &[ADDRESS, OFFSET, uniform(64), DATA];
 const GLOBAL_LOAD: &[Field] = &[DST, POINTER, OFFSET, uniform(32)];
 const GLOBAL_STORE: &[Field] = &[POINTER, OFFSET, uniform(64), DATA];
 const PLAIN_ATOMIC: &[Field] = &[DONE, DST, ADDRESS, OFFSET, NO_UNIFORM, DATA];
-const GLOBAL_ATOMIC: &[Field] =
-    &[DONE, DST, POINTER, OFFSET.on(BEFORE_BLACKWELL), offset(23).on(BLACKWELL), uniform(64), DATA];
+const GLOBAL_ATOMIC: &[Field] = &[
+    DONE, DST, POINTER.nonzero(DESCRIPTORS.without(Features::HOPPER_ENCODING)),
+    OFFSET.on(BEFORE_BLACKWELL), offset(23).on(BLACKWELL), uniform(64), DATA,
+];
 const SHARED_SWAP: &[Field] = &[DST, ADDRESS, OFFSET, EXPECTED, REPLACEMENT];
 
 const LOCAL_USE: Suffix = suffix(84, &[(&[], 1, ""), (&[Lu], 3, ".LU")]);
@@ -137,7 +141,7 @@ pub const ENTRIES: &[Entry] = &[
             .uniform_guard().on(UNIFORM.without(Features::BLACKWELL_ENCODING)),
     ]).widths(&[(D, sized)]).uniform_pipe(Pipe::UniformConstant),
     entry(Opcode::UldcIndexed, Pipe::UniformConstant, &[
-        row("ULDC", 0xabb, &[SIZE_TO_64, WITH_UNIFORM], &[UNIFORM_DST, constant(38, 16), UNIFORM_INDEX])
+        row("ULDC", 0xabb, &[SIZE_TO_64, WITH_UNIFORM], &[UNIFORM_DST, constant(38, 16), UNIFORM_INDEX.nonzero(UNIFORM)])
             .uniform_guard().on(UNIFORM.without(Features::BLACKWELL_ENCODING)),
     ]).widths(&[(D, sized)]).uniform_pipe(Pipe::UniformConstant),
     entry(Opcode::Ldcu, Pipe::UniformLoad, &[
@@ -148,12 +152,12 @@ pub const ENTRIES: &[Entry] = &[
     entry(Opcode::Ldg, Pipe::Memory, &[
         row("LDG", 0x381, global![LOAD; SIZE, NO_FAULT_PREDICATE], PLAIN_LOAD),
         row("LDG", 0x981, global![LOAD; SIZE, NO_FAULT_PREDICATE, DESCRIBED], GLOBAL_LOAD).on(DESCRIPTORS),
-        row("LDG", 0x981, global![LOAD; SIZE, NO_FAULT_PREDICATE, BASED], GLOBAL_LOAD).on(UNIFORM),
+        row("LDG", 0x981, global![LOAD; SIZE, NO_FAULT_PREDICATE, BASED], GLOBAL_LOAD).on(BASES),
     ]).widths(&[(D, sized), (S0, pointer), (S2, pair)]),
     entry(Opcode::Stg, Pipe::Memory, &[
         row("STG", 0x386, global![STORE; SIZE], PLAIN_STORE),
         row("STG", 0x986, global![STORE; SIZE, DESCRIBED], GLOBAL_STORE).on(DESCRIPTORS),
-        row("STG", 0x986, global![STORE; SIZE, BASED], GLOBAL_STORE).on(UNIFORM),
+        row("STG", 0x986, global![STORE; SIZE, BASED], GLOBAL_STORE).on(BASES),
     ]).widths(&[(S0, pointer), (S2, pair), (S3, sized)]),
     entry(Opcode::Lds, Pipe::Shared, &[
         row("LDS", 0x984, &[BROADCAST, SIZE, SCALE], PLAIN_LOAD),
@@ -181,12 +185,11 @@ pub const ENTRIES: &[Entry] = &[
         row("ATOMG", 0x9a3, global![ATOMIC; FLOAT_ADD, WITH_UNIFORM,
             fixed!(70, 3).on(BEFORE_BLACKWELL), fixed!(63, 1 | 1 << 27).on(BLACKWELL)
         ], GLOBAL_ATOMIC).on(HOPPER),
-        row("ATOMG", 0x9a8, global![ATOMIC; OPERATION, OLD_TYPE, TYPE, ATOMG_BASED], GLOBAL_ATOMIC)
-            .on(UNIFORM.without(Features::BLACKWELL_ENCODING)),
+        row("ATOMG", 0x9a8, global![ATOMIC; OPERATION, OLD_TYPE, TYPE, ATOMG_BASED], GLOBAL_ATOMIC).on(BASES),
     ]).widths(&[(D, sized), (S0, pointer), (S2, pair), (S3, sized)]).rule(TYPED_OPERATION),
     entry(Opcode::AtomgCas, Pipe::Memory, &[
         row("ATOMG", 0x3a9, global![ATOMIC; fixed!(0, 0, ".CAS"), SWAP_TYPE],
-            &[DONE, DST, ADDRESS, OFFSET, EXPECTED, REPLACEMENT]),
+            &[DONE, DST, ADDRESS, OFFSET, EXPECTED.nonzero(BEFORE_AMPERE), REPLACEMENT]),
     ]).widths(&[(D, sized), (S0, pair), (S2, sized), (S3, sized)]),
     entry(Opcode::Red, Pipe::Memory, &[
         row("RED", 0x98e, global![ATOMIC; REDUCTION, OLD_TYPE], PLAIN_STORE).on(BEFORE_HOPPER),
@@ -199,15 +202,16 @@ pub const ENTRIES: &[Entry] = &[
         row("REDG", 0x9a6, global![ATOMIC; FLOAT_ADD, RED_DESCRIBED[0], RED_DESCRIBED[1]], GLOBAL_STORE)
             .on(HOPPER),
         row("RED", 0x98e, global![ATOMIC; REDUCTION, OLD_TYPE, BASED], GLOBAL_STORE)
-            .on(UNIFORM.without(Features::HOPPER_ENCODING)),
+            .on(BASES),
     ]).widths(&[(S0, pointer), (S2, pair), (S3, sized)]).rule(TYPED_OPERATION),
     entry(Opcode::Atoms, Pipe::Shared, &[
-        row("ATOMS", 0x38c, &[OPERATION, SHARED_TYPE, SCALE, fixed!(64, 0xff)],
+        row("ATOMS", 0x38c, &[OPERATION, SHARED_TYPE, SCALE, fixed!(64, 0xff).on(BEFORE_AMPERE)],
             &[DST, ADDRESS, OFFSET, NO_UNIFORM, DATA]),
         row("ATOMS", 0x98c, &[OPERATION, SHARED_TYPE, SCALE, WITH_UNIFORM],
             &[DST, ADDRESS, OFFSET, uniform(64), DATA]).on(UNIFORM),
-        row("ATOMS", 0xf8c, &[suffix(87, &[(&[Popc], 0xb, ".POPC.INC.32")]), SCALE, WITH_UNIFORM],
-            &[DST, ADDRESS, OFFSET, uniform(64), absent(3, Idle::Zero)]).on(AMPERE),
+        row("ATOMS", 0xf8c, &[
+            suffix(87, &[(&[Popc], 0xa, ".POPC.INC.32")]), fixed!(87, 1).on(HOPPER), SCALE, WITH_UNIFORM,
+        ], &[DST, ADDRESS, OFFSET, uniform(64), absent(3, Idle::Zero)]).on(AMPERE),
     ]).widths(&[(D, sized), (S3, sized)]).rule(TYPED_OPERATION),
     entry(Opcode::AtomsCas, Pipe::Shared, &[
         row("ATOMS.CAS", 0x38d, &[SWAP_TYPE, SCALE], SHARED_SWAP),

@@ -8,7 +8,7 @@ use strum::EnumCount;
 
 use crate::field::{Bits, Field, File, Idle, Kind, Role, Slot, Style, Usage, field};
 use crate::row::{Entry, Suffix, Versions, suffix, with, without};
-use crate::{Instruction, Mod, Opcode, Sign};
+use crate::{Arg, Instruction, Mod, Opcode, Operand, Sign};
 
 /// A bit that is set with a suffix.
 macro_rules! flag {
@@ -100,6 +100,9 @@ const fn predicate_result(index: u8, at: u8) -> Field {
     field(Slot::Result(index), Kind::Reg { file: File::Predicate, at, negate: None })
 }
 
+const P: Field = predicate_result(0, 81);
+const Q: Field = predicate_result(1, 84);
+
 const fn register(source: u8, at: u8) -> Field {
     field(Slot::Source(source), Kind::Reg { file: File::Data, at, negate: None })
 }
@@ -149,6 +152,11 @@ fn sized(instruction: &Instruction) -> u8 {
         _ => None,
     };
     instruction.mods.iter().find_map(registers).unwrap_or(1)
+}
+
+/// Whether the source is `RZ` or `PT` as it stands.
+fn is_zero(arg: Arg) -> bool {
+    arg.sign.is_empty() && matches!(arg.operand, Operand::Reg(reg) if reg.is_zero())
 }
 
 fn pair_if(condition: bool) -> u8 {
