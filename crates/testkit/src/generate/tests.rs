@@ -1,0 +1,80 @@
+use std::collections::BTreeSet;
+
+use sassafras_ir::analysis::Flow;
+use sassafras_ir::{Arith, AtomicOp, Inst, Op, Shuffle, Type, Vote};
+use strum::VariantArray;
+
+use super::*;
+use crate::exact_outcome;
+
+const SEEDS: u64 = 600;
+
+#[test]
+fn programs_have_exact_results() {
+    for seed in 0..SEEDS {
+        let (shader, workload) = generate(seed);
+        if let Err(fault) = exact_outcome(&shader, &workload) {
+            panic!("seed {seed}: {fault}");
+        }
+    }
+}
+
+#[test]
+fn a_seed_always_gives_the_same_program() {
+    assert_eq!(format!("{:?}", generate(7)), format!("{:?}", generate(7)));
+    assert_ne!(format!("{:?}", generate(7).0.function), format!("{:?}", generate(8).0.function));
+}
+
+#[test]
+fn kernels_need_only_a_cuda_launch() {
+    for (shader, workload) in (0..SEEDS).map(generate_kernel) {
+        assert!(shader.stage.threads().is_some());
+        assert!(workload.uniforms.is_empty() && workload.textures.is_empty());
+    }
+}
+
+/// A name for each thing that a program does.
+fn features(shader: &Shader) -> Vec<String> {
+    let function = &shader.function;
+    let insts = function.blocks.values().flat_map(|block| &block.insts);
+    let name = |inst: &Inst| {
+        let guard = if inst.is_guarded() { "guarded " } else { "" };
+        match inst.op {
+            Op::Arith(op) => {
+                let types = function.args(inst).iter().map(|arg| function.type_of(arg.source));
+                format!("{op:?} {}", op.signature().generic_type(types))
+            }
+            Op::Load(access) => format!("{guard}load {:?}", access.space),
+            Op::Store(access) => format!("{guard}store {:?}", access.space),
+            Op::Atomic(op, access) => format!("atomic {op:?} {:?}", access.space),
+            other => format!("{other:?}"),
+        }
+    };
+    let irreducible = (!Flow::new(function).loops.is_reducible()).then(|| "irreducible".into());
+    insts.map(name).chain(irreducible).collect()
+}
+
+#[test]
+fn programs_cover_every_exact_operation() {
+    let seen: BTreeSet<_> = (0..4 * SEEDS).flat_map(|seed| features(&generate(seed).0)).collect();
+    let mut wanted: Vec<String> = Vec::new();
+    for op in Arith::VARIANTS.iter().filter(|op| !op.is_approximate()) {
+        let generic = op.signature().generic;
+        let types = if generic.is_empty() { &[Type::U32] } else { generic };
+        wanted.extend(types.iter().map(|ty| format!("{op:?} {ty}")));
+    }
+    for space in ["Global", "Shared"] {
+        wanted.extend(AtomicOp::VARIANTS.iter().map(|op| format!("atomic {op:?} {space}")));
+    }
+    for guard in ["", "guarded "] {
+        let spaces = ["Global", "Shared", "Local", "Constant", "Uniform(0)", "Uniform(1)"];
+        wanted.extend(spaces.map(|space| format!("{guard}load {space}")));
+        wanted.extend(spaces[..3].iter().map(|space| format!("{guard}store {space}")));
+    }
+    wanted.extend(Shuffle::VARIANTS.iter().map(|mode| format!("Shuffle({mode:?})")));
+    wanted.extend(Vote::VARIANTS.iter().map(|mode| format!("Vote({mode:?})")));
+    let others = ["Barrier", "Discard", "Sample(Implicit)", "Sample(Explicit)", "irreducible"];
+    wanted.extend(others.map(String::from));
+    wanted.retain(|feature| !seen.contains(feature));
+    assert_eq!(wanted, [""; 0]);
+}
