@@ -96,6 +96,9 @@ impl Warp {
         if let Flow::Exit = flow {
             self.threads.finish(&launch.program.stage, moving, &path.timeline)?;
         }
+        if matches!(flow, Flow::Jump(target) if target == index) && moving != 0 {
+            return fail(FaultKind::Hang, moving, "the branch goes to itself");
+        }
         let goes_on = moving != path_lanes
             || !matches!(flow, Flow::Exit | Flow::Jump(_) | Flow::JumpFirst(_));
         if goes_on && index + 1 == launch.code.len() {

@@ -112,7 +112,9 @@ fn lanes_that_wait_for_each_other_in_two_places_deadlock() {
 
 #[test]
 fn a_hang_names_the_instruction_and_lane() {
-    let fault = fault(&[below(p(0), THREAD, 2), exit().when(p(0)), bra(2)]);
-    let site = fault.site.unwrap();
-    assert_eq!((fault.kind, site.address, site.lane), (Hang, 0x50, 2));
+    for first in [1, 2] {
+        let fault = fault(&[below(p(0), THREAD, 2), exit().when(p(0)), bra(first)]);
+        let site = fault.site.unwrap();
+        assert_eq!((fault.kind, site.address, site.lane), (Hang, 0x50, 2));
+    }
 }
