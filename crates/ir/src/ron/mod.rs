@@ -6,15 +6,18 @@
 
 mod declarations;
 mod literal;
+mod machine;
 mod node;
 mod portable;
 mod syntax;
+mod write;
 
 use declarations::Declarations;
 use node::Node;
 pub use node::{quote, unknown_name};
 pub use portable::{PLACES, operations};
 use syntax::{Kind, Token};
+pub use write::write;
 
 use crate::{Problem, Shader, verify};
 
@@ -26,6 +29,10 @@ pub const MAX_TEXT_BYTES: usize = 256 << 20;
 pub const MAX_NESTING: usize = 48;
 /// Operands and statements that vectors and `Repeat` may add to those in the text.
 pub const MAX_EXPANSION: usize = 8_000_000;
+
+const REQUIRED_FIELDS: [&str; 3] = ["version", "stage", "blocks"];
+const OPTIONAL_FIELDS: [&str; 9] =
+    ["name", "params", "inputs", "outputs", "shared", "local", "constants", "uniforms", "unstable"];
 
 type Parsed<T> = Result<T, Problem>;
 
@@ -64,15 +71,15 @@ fn read_shader(root: Node, text_bytes: usize) -> Parsed<Shader> {
     if root.kind() != Kind::Call || !matches!(root.text(), "Shader" | "") || !has_fields {
         return Err(root.expected("`Shader(version: 1, ...)`"));
     }
-    let ([_, stage, blocks], [name, params, inputs, outputs, shared, local, constants, uniforms]) =
-        root.fields(
-            ["version", "stage", "blocks"],
-            ["name", "params", "inputs", "outputs", "shared", "local", "constants", "uniforms"],
-        )?;
+    let ([_, stage, blocks], optional) = root.fields(REQUIRED_FIELDS, OPTIONAL_FIELDS)?;
+    let [name, params, inputs, outputs, shared, local, constants, uniforms, unstable] = optional;
     let name = name.map_or(Ok("main"), Node::string)?;
     let mut shader = Shader::new(name, declarations::read_stage(stage)?);
     shader.pos = stage.pos();
     let lists = Declarations { params, inputs, outputs, shared, local, constants, uniforms };
     let declared = lists.read(&mut shader)?;
-    portable::read(shader, &declared, blocks, MAX_EXPANSION + 2 * text_bytes)
+    match unstable {
+        None => portable::read(shader, &declared, blocks, MAX_EXPANSION + 2 * text_bytes),
+        Some(state) => machine::read(shader, state, blocks),
+    }
 }

@@ -2,11 +2,12 @@
 
 use std::str::FromStr;
 
+use rustc_hash::FxHashMap;
 use strum::VariantArray;
 
 use super::Parsed;
 use super::syntax::{Kind, Token};
-use crate::{Pos, Problem};
+use crate::{Block, Function, Pos, Problem};
 
 /// Longer text is cut short in messages, and is not compared with known names.
 const MAX_QUOTED_CHARS: usize = 64;
@@ -155,6 +156,25 @@ impl<'a> Node<'a> {
     /// The items of a call that has no optional ones.
     pub fn args<const N: usize>(self, names: [&str; N]) -> Parsed<[Self; N]> {
         Ok(self.fields(names, [])?.0)
+    }
+}
+
+/// The blocks that have names.
+#[derive(Default)]
+pub(super) struct BlockNames<'a>(FxHashMap<&'a str, Block>);
+
+impl<'a> BlockNames<'a> {
+    pub fn declare(&mut self, name: Node<'a>, block: Block, function: &mut Function) -> Parsed<()> {
+        if self.0.insert(name.string()?, block).is_some() {
+            return Err(name.refuse(format!("two blocks are named {}", quote(name.text()))));
+        }
+        function.block_names.set(block, name.text());
+        Ok(())
+    }
+
+    pub fn find(&self, name: Node) -> Parsed<Block> {
+        let found = self.0.get(name.string()?).copied();
+        found.ok_or_else(|| name.unknown("block", self.0.keys().copied()))
     }
 }
 

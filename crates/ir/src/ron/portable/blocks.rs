@@ -1,11 +1,9 @@
 //! The control-flow graph: blocks, their parameters and their ends.
 
-use rustc_hash::FxHashMap;
-
 use super::{Reader, Span};
 use crate::analysis::Flow;
 use crate::ron::Parsed;
-use crate::ron::node::{Node, optional_list, quote};
+use crate::ron::node::{BlockNames, Node, optional_list, quote};
 use crate::ron::syntax::Kind;
 use crate::{Block, Function, Id, IdVec, Op, Type};
 
@@ -27,8 +25,6 @@ pub(super) struct BlockText<'a> {
     end: Option<Node<'a>>,
 }
 
-type BlockNames<'a> = FxHashMap<&'a str, Block>;
-
 impl<'a> Layout<'a> {
     /// Gives `function` its blocks, each holding only a terminator that has no operands yet.
     pub fn new(function: &mut Function, list: Node<'a>) -> Parsed<Self> {
@@ -38,7 +34,8 @@ impl<'a> Layout<'a> {
             return Err(list.refuse("a shader needs at least one block"));
         }
         for (block, [merge, continue_at]) in planner.blocks.ids().zip(&points) {
-            let find = |point: &Option<Node>| point.map(|name| planner.find(name)).transpose();
+            let find =
+                |point: &Option<Node>| point.map(|name| planner.names.find(name)).transpose();
             let (merge, continue_at) = (find(merge)?, find(continue_at)?);
             let data = &mut planner.function.blocks[block];
             (data.merge, data.continue_at) = (merge, continue_at);
@@ -66,10 +63,7 @@ impl<'a> Planner<'a, '_> {
         let params = optional_list(params)?.map(read_param).collect::<Parsed<_>>()?;
         let block = self.add(BlockText { node, params, body, end });
         if let Some(name) = name {
-            if self.names.insert(name.string()?, block).is_some() {
-                return Err(name.refuse(format!("two blocks are named {}", quote(name.text()))));
-            }
-            self.function.block_names.set(block, name.text());
+            self.names.declare(name, block, self.function)?;
         }
         Ok([merge, continue_at])
     }
@@ -79,13 +73,8 @@ impl<'a> Planner<'a, '_> {
         self.function.new_block()
     }
 
-    fn find(&self, name: Node) -> Parsed<Block> {
-        let found = self.names.get(name.string()?).copied();
-        found.ok_or_else(|| name.unknown("block", self.names.keys().copied()))
-    }
-
     fn target(&self, name: Node) -> Parsed<Block> {
-        match self.find(name)? {
+        match self.names.find(name)? {
             Block::ENTRY => Err(name
                 .refuse("nothing may jump to the first block")
                 .with_help("start with a block that only jumps to it")),

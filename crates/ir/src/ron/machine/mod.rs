@@ -1,0 +1,138 @@
+//! Reads the later forms, which are written by dumps and by tests. Their format is unstable.
+//!
+//! ```ron
+//! Shader(version: 1, unstable: (form: Selected), stage: Compute(32), blocks: [
+//!     (name: "entry", body: [
+//!         (["r0 address"], "Copy", ["c[0][0x160]"]),
+//!         (["p1", "PT"], "ISETP.LT.AND", ["r0", 16, "PT", "PT"]),
+//!         ([["r2", "r3"]], "LDS.B64", ["r0", 0, "URZ"], When("!p1", [[Tied(0, 0), Tied(0, 1)]])),
+//!     ], end: Jump("last", "r2")),
+//!     (name: "last", params: ["r4"], divergent: false, end: Return(Fixed("r4", 0))),
+//! ])
+//! ```
+//!
+//! An instruction is `(results, operation, sources)`, and may end in its guard with the values that
+//! the results keep. A list among the operands is a vector; `operand` has the rest. In the form
+//! `Code`, `blocks` lists instructions, and each ends in its guard and its control fields.
+
+mod code;
+mod operand;
+
+use sassafras_isa::{Mod, Mods, Opcode};
+
+use super::Parsed;
+use super::node::{BlockNames, Node, optional_list, unknown_name, variant_names};
+use crate::{Block, BlockData, Form, Function, IdSet, Inst, Op, Resources, Shader, Value};
+
+/// Reads the field that marks a dump.
+fn read_state(node: Node, shader: &mut Shader) -> Parsed<()> {
+    let ([form], [slots, barriers_spilled]) =
+        node.record(["form"], ["slots", "barriers_spilled"])?;
+    let forms = [Form::Selected, Form::Spilled, Form::Allocated, Form::Code];
+    shader.form = form.choice("form", &forms.map(|form| (form.into(), form)))?;
+    shader.resources = Resources {
+        slots: slots.map_or(Ok(0), Node::integer)?,
+        barriers_spilled: barriers_spilled.map_or(Ok(false), Node::truth)?,
+    };
+    Ok(())
+}
+
+pub(super) fn read(mut shader: Shader, state: Node, blocks: Node) -> Parsed<Shader> {
+    read_state(state, &mut shader)?;
+    if shader.form == Form::Code {
+        shader.code = blocks.list()?.map(code::instruction).collect::<Parsed<_>>()?;
+        return Ok(shader);
+    }
+    let mut reader = Reader::default();
+    let mut texts = Vec::new();
+    for node in blocks.list()? {
+        let ([name, end], rest) =
+            node.record(["name", "end"], ["params", "merge", "continue", "divergent", "body"])?;
+        let block = reader.function.new_block();
+        reader.blocks.declare(name, block, &mut reader.function)?;
+        texts.push((block, end, rest));
+    }
+    texts.into_iter().try_for_each(|(block, end, rest)| reader.block(block, end, rest))?;
+    shader.function = reader.function;
+    Ok(shader)
+}
+
+#[derive(Default)]
+struct Reader<'a> {
+    function: Function,
+    blocks: BlockNames<'a>,
+    /// The values that the text has mentioned, so that their files are known.
+    seen: IdSet<Value>,
+}
+
+impl Reader<'_> {
+    fn block(&mut self, block: Block, end: Node, rest: [Option<Node>; 5]) -> Parsed<()> {
+        let [params, merge, continue_at, divergent, body] = rest;
+        let param = |node| self.operand(node)?.value().ok_or_else(|| node.expected("a value"));
+        let params = optional_list(params)?.map(param).collect::<Parsed<_>>()?;
+        let mut insts =
+            optional_list(body)?.map(|node| self.inst(node)).collect::<Parsed<Vec<_>>>()?;
+        insts.push(self.end(end)?);
+        self.function.blocks[block] = BlockData {
+            params,
+            insts,
+            merge: merge.map(|name| self.blocks.find(name)).transpose()?,
+            continue_at: continue_at.map(|name| self.blocks.find(name)).transpose()?,
+            divergent: divergent.map_or(Ok(false), Node::truth)?,
+        };
+        Ok(())
+    }
+
+    fn inst(&mut self, node: Node) -> Parsed<Inst> {
+        let ([results, name, sources], [guard]) =
+            node.record(["results", "operation", "sources"], ["guard"])?;
+        let op = match name.string()? {
+            "Copy" => Op::Copy,
+            "Swap" => Op::Swap,
+            _ => mnemonic(name).map(|(opcode, mods)| Op::Machine(opcode, mods))?,
+        };
+        let (results, sources) = (self.results(results)?, self.operands(sources.list()?)?);
+        let mut inst = self.function.inst(op, &results, &sources, node.pos());
+        if let Some(guard) = guard {
+            if guard.head() != "When" {
+                return Err(guard.expected("`When(guard, kept)`"));
+            }
+            let ([condition], [kept]) = guard.fields(["guard"], ["kept"])?;
+            let kept = kept.map_or(Ok(Vec::new()), |kept| self.results(kept))?;
+            let condition = self.operand(condition)?;
+            self.function.add_guard(&mut inst, &kept, condition);
+        }
+        Ok(inst)
+    }
+
+    fn end(&mut self, node: Node) -> Parsed<Inst> {
+        let (op, args) = match node.head() {
+            "Jump" => {
+                let target = self.blocks.find(node.items().next().unwrap_or(node))?;
+                (Op::Jump(target), self.operands(node.items().skip(1))?)
+            }
+            "If" => {
+                let [condition, then, otherwise] = node.args(["condition", "then", "else"])?;
+                let (then, otherwise) = (self.blocks.find(then)?, self.blocks.find(otherwise)?);
+                (Op::Branch { then, otherwise }, vec![self.operand(condition)?])
+            }
+            "Return" => (Op::Return, self.operands(node.items())?),
+            "Discard" => (Op::Discard, self.operands(node.items())?),
+            _ => return Err(node.expected("`Jump`, `If`, `Return` or `Discard`")),
+        };
+        Ok(self.function.inst(op, &[], &args, node.pos()))
+    }
+}
+
+fn mnemonic(node: Node) -> Parsed<(Opcode, Mods)> {
+    let mut parts = node.string()?.split('.');
+    let name = parts.next().unwrap_or_default();
+    let unknown = |_| unknown_name(node.pos(), "opcode", name, variant_names::<Opcode>());
+    let opcode = name.parse().map_err(unknown)?;
+    let mods = parts.try_fold(Mods::NONE, |mods, part| {
+        let unknown = |_| unknown_name(node.pos(), "suffix", part, variant_names::<Mod>());
+        mods.try_with(part.parse().map_err(unknown)?)
+            .ok_or_else(|| node.refuse("too many suffixes"))
+    })?;
+    Ok((opcode, mods))
+}

@@ -1,0 +1,145 @@
+//! Writes a shader of any form as RON, one instruction a line and with no shorthands.
+//!
+//! Ensures: reading the text of a valid shader gives the same blocks and instructions. Names that
+//! are missing or clash are replaced. An invalid shader is still written, for debugging.
+
+mod declarations;
+mod machine;
+mod portable;
+
+use std::fmt::{self, Display, Formatter};
+
+use rustc_hash::FxHashSet;
+
+use super::VERSION;
+use crate::{Block, Form, Function, Id, IdVec, Inst, Resources, Shader, Value};
+
+/// The shader as text that [`super::read`] takes.
+pub fn write(shader: &Shader) -> String {
+    show(|f| write_shader(f, shader)).to_string()
+}
+
+fn write_shader(f: &mut Formatter, shader: &Shader) -> fmt::Result {
+    writeln!(f, "Shader(\n    version: {VERSION},")?;
+    if shader.form != Form::Portable {
+        let Resources { slots, barriers_spilled } = shader.resources;
+        writeln!(f, "    // A dump of the compiler's state. Any release may change its format.")?;
+        write!(f, "    unstable: (form: {:?}", shader.form)?;
+        if shader.resources != Resources::default() {
+            write!(f, ", slots: {slots}, barriers_spilled: {barriers_spilled}")?;
+        }
+        writeln!(f, "),")?;
+    }
+    let mut namer = Namer::default();
+    let declared = declarations::write(f, shader, &mut namer)?;
+    let function = &shader.function;
+    let blocks = block_names(function);
+    writeln!(f, "    blocks: [")?;
+    match shader.form {
+        Form::Portable => {
+            let writer = portable::Writer::new(shader, &blocks, declared, namer);
+            write_blocks(f, function, &blocks, &writer)?;
+        }
+        Form::Code => machine::write_code(f, &shader.code)?,
+        _ => write_blocks(f, function, &blocks, &machine::Writer { function, blocks: &blocks })?,
+    }
+    writeln!(f, "    ],\n)")
+}
+
+/// How one form spells the parts of a block.
+trait Spelling {
+    fn param(&self, f: &mut Formatter, param: Value) -> fmt::Result;
+    fn inst(&self, f: &mut Formatter, block: Block, inst: &Inst) -> fmt::Result;
+}
+
+fn write_blocks(
+    f: &mut Formatter,
+    function: &Function,
+    names: &IdVec<Block, String>,
+    spelling: &impl Spelling,
+) -> fmt::Result {
+    for (block, data) in function.blocks.iter() {
+        write!(f, "        (name: {}", names[block])?;
+        if !data.params.is_empty() {
+            let params = data.params.iter().map(|&param| show(move |f| spelling.param(f, param)));
+            write!(f, ", params: [{}]", joined(params))?;
+        }
+        for (field, point) in [("merge", data.merge), ("continue", data.continue_at)] {
+            point.iter().try_for_each(|&point| write!(f, ", {field}: {}", names[point]))?;
+        }
+        if data.divergent {
+            f.write_str(", divergent: true")?;
+        }
+        let (end, body) = data.insts.split_last().unzip();
+        if let Some(body @ [_, ..]) = body {
+            f.write_str(", body: [\n")?;
+            for inst in body {
+                writeln!(f, "            {},", show(|f| spelling.inst(f, block, inst)))?;
+            }
+            f.write_str("        ]")?;
+        }
+        if let Some(end) = end {
+            write!(f, ", end: {}", show(|f| spelling.inst(f, block, end)))?;
+        }
+        f.write_str("),\n")?;
+    }
+    Ok(())
+}
+
+fn block_names(function: &Function) -> IdVec<Block, String> {
+    let mut namer = Namer::default();
+    let name = |block: Block| namer.name(function.block_names.get(block), "block", block.index());
+    function.blocks.ids().map(name).collect()
+}
+
+/// Hands out names that differ from each other, as string literals.
+#[derive(Default)]
+struct Namer(FxHashSet<String>);
+
+impl Namer {
+    /// Gives `wish` if it is free. `number` tells apart the things of one `kind`.
+    fn name(&mut self, wish: Option<&str>, kind: &str, number: usize) -> String {
+        let wish = wish.filter(|wish| !wish.is_empty());
+        let mut name = wish.map_or_else(|| format!("{kind}{number}"), str::to_owned);
+        while self.0.contains(&name) {
+            name = format!("{name}#{number}");
+        }
+        let literal = string(&name);
+        self.0.insert(name);
+        literal
+    }
+}
+
+fn string(text: &str) -> String {
+    ron::to_string(text).expect("any string can be written")
+}
+
+/// Turns a closure into something to print.
+fn show(print: impl Fn(&mut Formatter) -> fmt::Result) -> impl Display {
+    struct Show<F>(F);
+    impl<F: Fn(&mut Formatter) -> fmt::Result> Display for Show<F> {
+        fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+            self.0(f)
+        }
+    }
+    Show(print)
+}
+
+/// The items with commas between them.
+fn joined(items: impl IntoIterator<Item: Display> + Clone) -> impl Display {
+    show(move |f| {
+        let mut items = items.clone().into_iter().enumerate();
+        items.try_for_each(|(at, item)| write!(f, "{}{item}", if at == 0 { "" } else { ", " }))
+    })
+}
+
+/// A single item as it is, and any other number of them as a list.
+fn vector(items: impl ExactSizeIterator<Item: Display> + Clone) -> impl Display {
+    let (open, close) = if items.len() == 1 { ("", "") } else { ("[", "]") };
+    show(move |f| write!(f, "{open}{}{close}", joined(items.clone())))
+}
+
+/// Small numbers in decimal, and bit patterns in hexadecimal.
+fn integer(bits: u64) -> impl Display {
+    show(move |f| if bits < 4096 { write!(f, "{bits}") } else { write!(f, "{bits:#x}") })
+}

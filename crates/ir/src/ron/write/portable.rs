@@ -1,0 +1,145 @@
+//! Spells portable instructions.
+
+use std::fmt::{self, Display, Formatter};
+
+use super::declarations::{DeclaredNames, shape};
+use super::{Namer, Spelling, integer, joined, show, vector};
+use crate::analysis::Cfg;
+use crate::{Access, Block, Id, IdVec, Inst, Op, Operand, Shader, Source, Space, Type, Value};
+
+pub(super) struct Writer<'a> {
+    shader: &'a Shader,
+    blocks: &'a IdVec<Block, String>,
+    declared: DeclaredNames,
+    values: IdVec<Value, String>,
+    cfg: Option<Cfg>,
+}
+
+impl<'a> Writer<'a> {
+    pub fn new(
+        shader: &'a Shader,
+        blocks: &'a IdVec<Block, String>,
+        declared: DeclaredNames,
+        mut namer: Namer,
+    ) -> Self {
+        let function = &shader.function;
+        let mut values = IdVec::filled(function.values.len(), String::new());
+        // The first value to read a parameter may have its name.
+        let mut param_names: Vec<_> = declared.params.iter().map(Some).collect();
+        for inst in function.blocks.values().flat_map(|data| &data.insts) {
+            let (Op::Param(index), Some(value)) = (inst.op, function.defs(inst).next()) else {
+                continue;
+            };
+            let name = param_names.get_mut(usize::from(index)).and_then(Option::take);
+            values[value] = name.cloned().unwrap_or_default();
+        }
+        for value in function.values.ids() {
+            if values[value].is_empty() {
+                values[value] = namer.name(function.value_names.get(value), "v", value.index());
+            }
+        }
+        let is_whole = !blocks.is_empty() && function.blocks.values().all(|b| !b.insts.is_empty());
+        Self { shader, blocks, declared, values, cfg: is_whole.then(|| Cfg::new(function)) }
+    }
+
+    /// In a block that never runs a use need not follow its definition, so it is written as undefined.
+    fn operand(&self, block: Block, operand: &Operand) -> impl Display {
+        let runs = self.cfg.as_ref().is_none_or(|cfg| cfg.is_reachable(block));
+        show(move |f| match operand.source {
+            Source::Value(value) if runs => f.write_str(&self.values[value]),
+            Source::Const(Type::Bool, bits) => write!(f, "{}", bits != 0),
+            Source::Const(Type::U32, bits) => integer(bits).fmt(f),
+            Source::Const(Type::F32, bits) => match f32::from_bits(bits as u32) {
+                number if number.is_nan() => write!(f, "BitsToFloat({bits:#x})"),
+                number => write!(f, "{number:?}"),
+            },
+            Source::Const(ty, bits) => write!(f, "{ty}({})", integer(bits)),
+            other => write!(f, "Undef({})", self.shader.function.type_of(other)),
+        })
+    }
+
+    fn place(&self, access: Access, address: impl Display) -> impl Display {
+        show(move |f| {
+            match access.space {
+                Space::Uniform(at) => write!(f, "Uniform({}, ", name(&self.declared.uniforms, at)),
+                space => write!(f, "{space:?}("),
+            }?;
+            match access.offset {
+                0 => write!(f, "{address})"),
+                offset => write!(f, "{address}, {offset})"),
+            }
+        })
+    }
+
+    fn operation(&self, f: &mut Formatter, block: Block, inst: &Inst) -> fmt::Result {
+        let function = &self.shader.function;
+        let (args, results) = (function.args(inst), function.results(inst));
+        let some = |from: usize, count: usize| {
+            args.iter().skip(from).take(count).map(move |arg| self.operand(block, arg))
+        };
+        let (first, rest, all) = (joined(some(0, 1)), some(1, args.len()), some(0, args.len()));
+        let after =
+            |from| show(move |f| some(from, args.len()).try_for_each(|arg| write!(f, ", {arg}")));
+        match inst.op {
+            Op::Arith(op) => write!(f, "{op:?}({})", joined(all)),
+            Op::Param(index) => write!(f, "Param({})", name(&self.declared.params, index)),
+            Op::Builtin(builtin) => write!(f, "{builtin:?}"),
+            Op::Input(index) => write!(f, "Input({})", name(&self.declared.inputs, index)),
+            Op::Load(access) => {
+                let ty = results.first().map_or(Type::U32, |first| function.type_of(first.source));
+                write!(f, "Load({}, {})", shape(ty, results.len()), self.place(access, first))
+            }
+            Op::Store(access) => {
+                write!(f, "Store({}, {})", self.place(access, first), vector(rest))
+            }
+            Op::Atomic(op, access) => {
+                write!(f, "Atomic({op:?}, {}{})", self.place(access, first), after(1))
+            }
+            Op::Shuffle(mode) => write!(f, "Shuffle({mode:?}{})", after(0)),
+            Op::Vote(mode) => write!(f, "Vote({mode:?}{})", after(0)),
+            Op::Sample(_) => write!(f, "Sample({first}, {}{})", vector(some(1, 2)), after(3)),
+            Op::Jump(target) => write!(f, "Jump({}{})", self.blocks[target], after(0)),
+            Op::Branch { then, otherwise } => {
+                write!(f, "If({first}, {}, {})", self.blocks[then], self.blocks[otherwise])
+            }
+            Op::Return if !args.is_empty() => {
+                let outputs = self.shader.outputs.iter().scan(0, |end, output| {
+                    let count = usize::from(output.components);
+                    *end += count;
+                    Some(vector(some(*end - count, count)))
+                });
+                write!(f, "Return({})", joined(outputs))
+            }
+            Op::Barrier | Op::Fence(_) | Op::Return | Op::Discard => write!(f, "{:?}", inst.op),
+            Op::Copy | Op::Swap | Op::Machine(..) => write!(f, "{:?} /* not portable */", inst.op),
+        }
+    }
+}
+
+fn name(names: &[String], index: impl Into<usize>) -> &str {
+    names.get(index.into()).map_or("Undeclared", String::as_str)
+}
+
+impl Spelling for Writer<'_> {
+    fn param(&self, f: &mut Formatter, param: Value) -> fmt::Result {
+        write!(f, "({}, {})", self.values[param], self.shader.function.values[param])
+    }
+
+    fn inst(&self, f: &mut Formatter, block: Block, inst: &Inst) -> fmt::Result {
+        let function = &self.shader.function;
+        let plain = show(|f| self.operation(f, block, inst));
+        let operation = show(|f| match function.guard(inst) {
+            None => plain.fmt(f),
+            Some((guard, [])) => write!(f, "When({}, {plain})", self.operand(block, guard)),
+            Some((guard, kept)) => {
+                let kept = vector(kept.iter().map(|kept| self.operand(block, kept)));
+                write!(f, "When({}, {plain}, {kept})", self.operand(block, guard))
+            }
+        });
+        let names: Vec<_> = function.defs(inst).map(|value| &self.values[value]).collect();
+        if names.is_empty() {
+            return operation.fmt(f);
+        }
+        write!(f, "({}, {operation})", vector(names.iter()))
+    }
+}
