@@ -112,9 +112,10 @@ fn lanes_that_wait_for_each_other_in_two_places_deadlock() {
 
 #[test]
 fn a_hang_names_the_instruction_and_lane() {
-    for first in [1, 2] {
+    // A loop of two instructions runs to the step limit. One that is a single branch does not.
+    for (first, address) in [(1, 0x40), (2, 0x50)] {
         let fault = fault(&[below(p(0), THREAD, 2), exit().when(p(0)), bra(first)]);
         let site = fault.site.unwrap();
-        assert_eq!((fault.kind, site.address, site.lane), (Hang, 0x50, 2));
+        assert_eq!((fault.kind, site.address, site.lane), (Hang, address, 2));
     }
 }
