@@ -26,8 +26,9 @@ impl<'a> Reader<'a, '_> {
     fn definition(&mut self, node: Node<'a>) -> Parsed<()> {
         let ([names, expression], []) = node.record(["name", "value"], [])?;
         let value = if let Ok(op) = expression.head().parse() {
-            // A named operation is always an instruction, so that any IR can be written down.
-            self.arith(expression, op, false)?;
+            // An operation on bare literals stays an instruction, so that any IR can be written down.
+            let has_names = expression.0.iter().any(|token| token.kind == Kind::String);
+            self.arith(expression, op, has_names)?;
             0..self.stack.len()
         } else {
             self.value(expression)?
