@@ -170,11 +170,12 @@ impl Generator {
         otherwise: impl FnOnce(&mut Self),
     ) {
         let (header, converged) = (self.builder.current_block(), self.scope.converged);
+        let declares_merge = self.loop_header != Some(header) && self.chance(50);
         self.scope.converged &= is_agreed;
         let [first, second] = self.fork(condition);
         let edges = vec![self.in_edge(first, then), self.in_edge(second, otherwise)];
         let merge = self.join(edges, converged);
-        if self.loop_header != Some(header) && self.chance(50) {
+        if declares_merge {
             self.builder.set_merge(header, merge, None);
         }
     }
