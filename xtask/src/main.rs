@@ -1,1 +1,49 @@
-fn main() {}
+//! The developers' driver: `cargo xtask`.
+
+mod checks;
+mod judges;
+mod nvdisasm;
+mod tools;
+
+use std::path::Path;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::Parser;
+
+/// Builds, checks and measures sassafras.
+#[derive(Parser)]
+#[command(name = "cargo xtask", bin_name = "cargo xtask")]
+enum Task {
+    /// Runs every check: format, clippy, tests, the outside judges and the SM matrix.
+    Test(checks::Args),
+    /// Fetches NVIDIA's ptxas, nvdisasm and cuobjdump into `target/`, and prints their paths.
+    Tools,
+    /// Compares our encodings and files with what NVIDIA's tools read and write.
+    Judge(judges::Args),
+}
+
+impl Task {
+    fn run(self) -> Result<()> {
+        match self {
+            Self::Test(args) => checks::run(&args),
+            Self::Tools => tools::run(),
+            Self::Judge(args) => judges::run(&args),
+        }
+    }
+}
+
+/// The top folder of the repository.
+fn root() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("xtask is a folder of the repository")
+}
+
+fn main() -> ExitCode {
+    match Task::parse().run() {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {error:#}");
+            ExitCode::FAILURE
+        }
+    }
+}

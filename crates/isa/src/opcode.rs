@@ -139,7 +139,7 @@ pub enum Opcode {
     UldcIndexed,
     /// `ur <- bank, index [size]`; `index` is a uniform register.
     Ldcu,
-    /// `d <- address pair, offset, desc [size, Constant | Strong and a scope]`
+    /// `d <- address pair, offset, desc [size, U, Constant | Strong and a scope]`
     Ldg,
     /// `<- address pair, offset, desc, data [size, Strong and a scope]`
     Stg,

@@ -11,9 +11,10 @@ use crate::row::{Choice, Rule, entry, row};
 
 const SIZES: &[Choice] = &[
     (&[], 4, ""), (&[U8], 0, ".U8"), (&[S8], 1, ".S8"), (&[U16], 2, ".U16"), (&[S16], 3, ".S16"),
-    (&[B64], 5, ".64"), (&[B128], 6, ".128"),
+    (&[B64], 5, ".64"), (&[B128], 6, ".128"), (&[B128, U], 7, ".U.128"),
 ];
-const SIZE: Suffix = suffix(73, SIZES);
+const SIZE: Suffix = suffix(73, SIZES.split_at(7).0);
+const OLD_LOAD_SIZE: Suffix = suffix(73, SIZES).on(BEFORE_AMPERE);
 const SIZE_TO_64: Suffix = suffix(73, SIZES.split_at(6).0);
 const SCALE: Suffix = suffix(78, &[(&[], 0, ""), (&[X4], 1, ""), (&[X8], 2, ""), (&[X16], 3, "")]).on(UNIFORM);
 const WITH_UNIFORM: Suffix = fixed!(NAMES_UNIFORM, 1);
@@ -150,9 +151,9 @@ pub const ENTRIES: &[Entry] = &[
     ]).widths(&[(D, sized)]).uniform_pipe(Pipe::UniformLoad),
 
     entry(Opcode::Ldg, Pipe::Memory, &[
-        row("LDG", 0x381, global![LOAD; SIZE, NO_FAULT_PREDICATE], PLAIN_LOAD),
+        row("LDG", 0x381, global![LOAD; OLD_LOAD_SIZE, SIZE.on(AMPERE), NO_FAULT_PREDICATE], PLAIN_LOAD),
         row("LDG", 0x981, global![LOAD; SIZE, NO_FAULT_PREDICATE, DESCRIBED], GLOBAL_LOAD).on(DESCRIPTORS),
-        row("LDG", 0x981, global![LOAD; SIZE, NO_FAULT_PREDICATE, BASED], GLOBAL_LOAD).on(BASES),
+        row("LDG", 0x981, global![LOAD; OLD_LOAD_SIZE, NO_FAULT_PREDICATE, BASED], GLOBAL_LOAD).on(BASES),
     ]).widths(&[(D, sized), (S0, pointer), (S2, pair)]),
     entry(Opcode::Stg, Pipe::Memory, &[
         row("STG", 0x386, global![STORE; SIZE], PLAIN_STORE),

@@ -1,0 +1,74 @@
+//! ptxas's code for a few hundred operations, through our decoder, encoder and printer.
+//!
+//! nvdisasm hides some bits that hardware reads, so only ptxas's words can confirm all 128.
+
+use std::collections::HashSet;
+
+use anyhow::{Context, Result, ensure};
+use sassafras_isa::{decode_all, encode_all};
+use sassafras_sm::Sm;
+
+use super::ptx::{self, Inputs};
+use crate::nvdisasm::check_listing;
+use crate::tools::ptxas;
+
+/// Statements, each with the words that take the place of its `#`.
+#[rustfmt::skip]
+const STATEMENTS: &[(&str, &str)] = &[
+    ("#.s32 r, a, b; #.u32 r, r, 77;", "add sub mul.lo mul.hi min max div rem shr"),
+    ("#.s64 R, A, B; #.u64 R, R, -77;", "add sub mul.lo mul.hi min max div rem"),
+    ("#.b32 r, a, b; #.b32 r, r, c;", "and or xor shl"),
+    ("# r, a;", "neg.s32 abs.s32 not.b32 popc.b32 clz.b32 brev.b32 bfind.s32 cvt.s32.s8"),
+    ("# r, a, b, c;", "mad.lo.s32 bfe.s32 bfe.u32 prmt.b32 shf.l.wrap.b32 fma.rn.f32 fma.rz.ftz.sat.f32"),
+    ("# R, A, b; # R, R, 3; add.u64 R, R, B;", "shl.b64 shr.u64 shr.s64"),
+    ("mad.wide.# R, a, b, C;", "s32 u32"),
+    ("add.s32 r, a, b; #.s32 r, r, c;", "min max"),
+    ("setp.# p, a, b; selp.b32 r, b, c, p;", "lt.s32 ge.u32 eq.u32 ltu.f32 nan.f32 gt.ftz.f32"),
+    ("setp.# p, A, B; selp.b64 R, A, -5, p;", "lt.s64 ne.u64 le.f64"),
+    ("setp.lt.u32 p, a, b; setp.gt.s32 q, b, c; #.pred p, p, q; selp.b32 r, 1, 0, p;", "and xor"),
+    ("#.f32 r, a, b; #.f32 r, r, 0f3fc00001;", "add sub mul.rm add.ftz mul.sat min max div.rn div.full"),
+    ("#.f32 r, a;", "sqrt.rn sqrt.approx rsqrt.approx rcp.rn ex2.approx lg2.approx sin.approx cos.approx"),
+    ("cvt.# r, a;", "rmi.f32.f32 rzi.f32.f32 rn.f32.s32 rz.f32.u32 rp.f32.u32 rzi.s32.f32 rni.u32.f32"),
+    ("cvt.# R, a; cvt.rn.f32.u64 r, B;", "rzi.s64.f32 rzi.u64.f32 f64.f32"),
+    ("bfe.u32 r, a, #; cvt.rn.f32.u32 r, r;", "8,8 16,16"),
+    ("#.f64 R, A, B; #.f64 R, R, 0d4000000000000000; cvt.rn.f32.f64 r, R;", "add mul"),
+    ("ld.global.# r, [A+16]; st.global.# [B+-32], r;", "u8 s16 u32"),
+    ("ld.#.global.u64 R, [A]; st.#.global.u64 [B], R;", "relaxed.cta relaxed.gpu volatile"),
+    ("ld.global.#.v4.u32 {r, t, u, a}, [A]; st.global.v4.u32 [B], {a, u, t, r};", "nc"),
+    ("ld.shared.# r, [a+16]; bar.sync 0; st.shared.# [b], r;", "u8 u32"),
+    ("mov.u32 t, frame; add.u32 u, t, a; st.local.# [u], B; add.u32 u, t, b; ld.local.# R, [u+8];", "u64"),
+    ("mov.u32 t, table; mad.lo.u32 t, a, 8, t; ld.const.u32 r, [t+8]; ld.const.# R, [t+16];", "u64"),
+    ("atom.global.# r, [A+16], b; red.global.# [B], c;", "add.u32 min.s32 max.u32 and.b32 xor.b32 add.f32"),
+    ("atom.global.# R, [A+16], B; red.global.# [B], C;", "add.u64 min.s64 or.b64"),
+    ("atom.shared.# r, [a+16], b; red.shared.# [c], b;", "add.u32 min.s32 or.b32 add.f32"),
+    ("atom.#.exch.b32 r, [A], b; atom.#.cas.b32 r, [B], r, c; atom.#.cas.b64 R, [C], A, B;", "global shared"),
+    ("atom.shared.# R, [a], B; red.shared.add.u32 [b], 1;", "add.u64 exch.b64"),
+    ("st.global.u32 [A], a; fence.#; ld.global.u32 r, [B];", "acq_rel.cta acq_rel.gpu sc.sys"),
+    ("mov.u32 t, %tid.x; shfl.sync.#.b32 r|p, t, b, c, -1; @p shfl.sync.#.b32 r, r, 1, 31, -1;", "idx up down bfly"),
+    ("setp.lt.u32 p, a, b; vote.sync.ballot.b32 r, p, -1; vote.sync.#.pred q, p, -1; @q add.u32 r, r, c;", "any all"),
+    ("mov.u32 r, %#; add.u32 r, r, a;", "laneid tid.z ctaid.x ctaid.z lanemask_lt"),
+    ("again: div.u32 a, a, 3; setp.eq.u32 q, a, c; @q bra done; add.u32 r, r, a; setp.# p, a, b; @p bra again;
+      done: shfl.sync.down.b32 r, r, 1, 31, -1;", "gt.u32"),
+];
+
+pub fn judge(sm: Sm) -> Result<String> {
+    let bodies: Vec<String> = (STATEMENTS.iter())
+        .flat_map(|(pattern, words)| words.split(' ').map(|word| pattern.replace('#', word)))
+        .collect();
+    let kernels = bodies.iter().enumerate().map(|(index, body)| {
+        ptx::kernel(&format!("lanes{index}"), Inputs::PerLane, body)
+            + &ptx::kernel(&format!("uniform{index}"), Inputs::Uniform, body)
+    });
+    let cubin = ptxas(sm, &ptx::module(sm, &kernels.collect::<String>()), &[])?;
+    let kernels = sassafras_cubin::read(&cubin)?;
+    ensure!(kernels.len() == 2 * bodies.len(), "only {} kernels were read", kernels.len());
+    let (mut code, mut opcodes) = (Vec::new(), HashSet::new());
+    for kernel in &kernels {
+        let instructions = decode_all(sm, &kernel.code).context(kernel.name.clone())?;
+        ensure!(encode_all(sm, &instructions)? == kernel.code, "{} encodes otherwise", kernel.name);
+        opcodes.extend(instructions.iter().map(|instruction| instruction.opcode));
+        code.extend_from_slice(&kernel.code);
+    }
+    let count = check_listing(sm, &code)?;
+    Ok(format!("{count} of ptxas's words, with {} opcodes, decode and encode back", opcodes.len()))
+}
