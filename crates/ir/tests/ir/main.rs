@@ -1,0 +1,4 @@
+//! Tests of the IR crate's public items.
+
+mod analyses;
+mod eval;
