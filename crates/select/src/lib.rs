@@ -1,1 +1,23 @@
-//! Instruction selection for NVIDIA GPUs (internal to sassafras).
+//! From portable IR to machine instructions, and from allocated IR to flat code.
+//!
+//! Internal to sassafras.
+//!
+//! [`expand`] and [`normalize`] rewrite portable IR into the subset that [`select`] has rules for.
+//! After allocation, [`emit`] lays the blocks out and turns copies into instructions.
+
+mod abi;
+mod dead_code;
+mod emit;
+mod expand;
+mod legalize;
+mod normalize;
+mod reconverge;
+mod rules;
+mod selector;
+mod uniform;
+
+pub use abi::{Abi, Target, fragment_output_registers, vertex_output_address};
+pub use emit::{emit, frame_bytes};
+pub use expand::expand;
+pub use normalize::normalize;
+pub use selector::select;

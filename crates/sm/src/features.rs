@@ -21,6 +21,8 @@ bitflags::bitflags! {
         const SPLIT_BRANCH_OFFSET = 1 << 6;
         /// Uniform register fields have 8 bits and `URZ` is 255. Without it they have 6, and it is 63.
         const WIDE_UNIFORM_FIELDS = 1 << 7;
+        /// ptxas loads every constant into a register first, even where a bank operand would encode.
+        const LOADS_CONSTANTS = 1 << 8;
         /// `IMNMX` exists. Without it, a minimum is a comparison and a select.
         const INTEGER_MIN_MAX = 1 << 16;
         /// `IMAD.HI` exists. Without it, a high product is the upper half of `IMAD.WIDE`.

@@ -114,6 +114,7 @@ const SM90: Row = Row {
     features: SM89
         .features
         .union(Features::VIMNMX)
+        .union(Features::LOADS_CONSTANTS)
         .union(Features::SPLIT_BRANCH_OFFSET)
         .union(Features::CLUSTERS)
         .union(Features::HOPPER_ENCODING),

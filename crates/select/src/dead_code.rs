@@ -1,0 +1,119 @@
+//! Removes the machine instructions and block parameters that no effect depends on.
+//!
+//! Selection rules fold an operand's definition into its user and leave the definition for this pass.
+
+use sassafras_ir::analysis::Cfg;
+use sassafras_ir::{Block, Function, IdSet, IdVec, Inst, Op, Value};
+use sassafras_isa::Opcode;
+
+#[derive(Clone, Copy)]
+enum Definition {
+    None,
+    Inst(Block, u32),
+    Param(Block, u32),
+}
+
+pub(crate) fn remove_dead_code(function: &mut Function, cfg: &Cfg) {
+    let live = live_values(function, cfg);
+    for block in function.blocks.ids() {
+        let mut insts = std::mem::take(&mut function.blocks[block].insts);
+        insts.retain(|inst| {
+            !is_removable(function, inst) || function.defs(inst).any(|value| live.contains(value))
+        });
+        if let Some(jump) = insts.last_mut()
+            && let Op::Jump(target) = jump.op
+            && !function.blocks[target].params.iter().all(|&param| live.contains(param))
+        {
+            let pairs = function.blocks[target].params.iter().zip(function.args(jump));
+            let args: Vec<_> =
+                pairs.filter(|(param, _)| live.contains(**param)).map(|(_, arg)| *arg).collect();
+            *jump = function.inst(jump.op, &[], &args, jump.pos);
+        }
+        function.blocks[block].insts = insts;
+    }
+    function
+        .blocks
+        .values_mut()
+        .for_each(|block| block.params.retain(|&param| live.contains(param)));
+}
+
+fn live_values(function: &Function, cfg: &Cfg) -> IdSet<Value> {
+    let mut definitions: IdVec<Value, Definition> =
+        IdVec::filled(function.values.len(), Definition::None);
+    let mut pending = Vec::new();
+    for (block, data) in function.blocks.iter() {
+        (0..)
+            .zip(&data.params)
+            .for_each(|(at, &param)| definitions[param] = Definition::Param(block, at));
+        for (at, inst) in (0..).zip(&data.insts) {
+            if is_removable(function, inst) {
+                function
+                    .defs(inst)
+                    .for_each(|value| definitions[value] = Definition::Inst(block, at));
+            } else if !matches!(inst.op, Op::Jump(_)) {
+                pending.extend(function.uses(inst));
+            }
+        }
+    }
+    let mut live = IdSet::default();
+    while let Some(value) = pending.pop() {
+        match definitions[value] {
+            _ if !live.insert(value) => {}
+            Definition::None => {}
+            Definition::Inst(block, at) => {
+                pending.extend(function.uses(&function.blocks[block].insts[at as usize]))
+            }
+            Definition::Param(block, at) => {
+                let jumps = cfg.predecessors(block).iter().map(|&from| function.terminator(from));
+                pending.extend(jumps.filter_map(|jump| function.args(jump)[at as usize].value()));
+            }
+        }
+    }
+    live
+}
+
+/// Whether the instruction does nothing but define values. One that is not listed stays.
+fn is_removable(function: &Function, inst: &Inst) -> bool {
+    use Opcode::*;
+    let only_computes = match inst.op {
+        Op::Machine(opcode, _) => matches!(
+            opcode,
+            Sel | Iadd3
+                | Imad
+                | Lea
+                | Iabs
+                | Imnmx
+                | Vimnmx
+                | Isetp
+                | Lop3
+                | Plop3
+                | Shf
+                | Popc
+                | Flo
+                | Brev
+                | Fadd
+                | Fmul
+                | Ffma
+                | Fmnmx
+                | Fsetp
+                | Mufu
+                | Frnd
+                | F2i
+                | I2f
+                | I2fp
+                | S2r
+                | R2ur
+                | Vote
+                | Shfl
+                | Ldc
+                | Ldg
+                | Lds
+                | Ldl
+                | Ald
+                | Ipa
+                | Tex
+        ),
+        op => op == Op::Copy,
+    };
+    only_computes && function.defs(inst).next().is_some()
+}

@@ -1,0 +1,263 @@
+//! Rewrites the portable operations that the SM has no short sequence for into those that it has.
+//!
+//! Ensures: no division is left; no 64-bit operation but addition, multiplication, logic, shifts,
+//! comparisons, selects and conversions; and every shared atomic is one that the hardware has.
+
+use sassafras_ir::Arith::*;
+use sassafras_ir::{
+    Access, Arith, AtomicOp, Block, Builder, Function, Inst, Op, Shader, Source, Space, Stage,
+    Type, Value,
+};
+use sassafras_sm::{Features, Sm};
+
+/// The largest f32 values that, times a reciprocal which is one unit too high, stay below 2^32 / y
+/// and 2^64 / y.
+const BELOW_2_TO_32: u32 = 0x4f7f_fffe;
+const BELOW_2_TO_64: u32 = 0x5f7f_fffc;
+
+/// Runs on portable IR.
+pub fn expand(shader: &mut Shader, sm: Sm) {
+    let placeholder = Shader::new("", Stage::Vertex);
+    let mut expander = Expander {
+        builder: Builder::resume(std::mem::replace(shader, placeholder), Block::ENTRY),
+        sm,
+    };
+    for block in expander.function().blocks.ids() {
+        let function = &expander.builder.shader.function;
+        if function.blocks[block].insts.iter().any(|inst| expander.needs_expansion(inst)) {
+            expander.expand_block(block);
+        }
+    }
+    *shader = expander.builder.finish();
+}
+
+struct Expander {
+    builder: Builder,
+    sm: Sm,
+}
+
+impl Expander {
+    fn function(&mut self) -> &mut Function {
+        &mut self.builder.shader.function
+    }
+
+    fn is_native(&self, op: Arith, ty: Type) -> bool {
+        match op {
+            UDiv | URem | SDiv | SRem => false,
+            UMin | UMax | SMin | SMax => {
+                ty == Type::U32
+                    && (self.sm.has(Features::INTEGER_MIN_MAX) || self.sm.has(Features::VIMNMX))
+            }
+            UMulHigh | SMulHigh | IAbs | RotateLeft | RotateRight | BitCount | BitReverse
+            | HighestBit => ty == Type::U32,
+            _ => true,
+        }
+    }
+
+    fn needs_expansion(&self, inst: &Inst) -> bool {
+        let function = &self.builder.shader.function;
+        let last_type = || function.args(inst).last().map(|arg| function.type_of(arg.source));
+        match inst.op {
+            Op::Arith(op) => !self.is_native(op, function.type_of(function.args(inst)[0].source)),
+            Op::Atomic(op, Access { space: Space::Shared, .. }) => {
+                op.arith().is_some() && last_type() != Some(Type::U32)
+            }
+            _ => false,
+        }
+    }
+
+    fn expand_block(&mut self, block: Block) {
+        self.builder.switch_to(block);
+        for inst in std::mem::take(&mut self.function().blocks[block].insts) {
+            if !self.needs_expansion(&inst) {
+                let current = self.builder.current_block();
+                self.function().blocks[current].insts.push(inst);
+                continue;
+            }
+            self.builder.pos = inst.pos;
+            let args: Vec<Source> =
+                self.function().args(&inst).iter().map(|arg| arg.source).collect();
+            let outcome = match inst.op {
+                Op::Arith(op) => self.op(op, &args),
+                Op::Atomic(op, access) => self.swap_loop(op, access, args[0], args[1]),
+                _ => unreachable!("only arithmetic and atomics are expanded"),
+            };
+            // A select on a constant is only a new name, and gives the outcome the original's.
+            let result = self.function().results(&inst)[0];
+            let renamed = self.function().inst(
+                Op::Arith(Select),
+                &[result],
+                &[true.into(), outcome.into(), outcome.into()],
+                inst.pos,
+            );
+            let current = self.builder.current_block();
+            self.function().blocks[current].insts.push(renamed);
+        }
+    }
+
+    /// Emits `op`, expanded if it has to be.
+    fn op(&mut self, op: Arith, args: &[Source]) -> Source {
+        let a = args[0];
+        let b = args.get(1).copied().unwrap_or(a);
+        match op {
+            _ if self.is_native(op, self.builder.type_of(a)) => self.builder.arith(op, args).into(),
+            UDiv => self.divide(a, b).0,
+            URem => self.divide(a, b).1,
+            SDiv | SRem => self.divide_signed(op, a, b),
+            UMin => self.pick(ULt, a, b),
+            UMax => self.pick(UGt, a, b),
+            SMin => self.pick(SLt, a, b),
+            SMax => self.pick(SGt, a, b),
+            IAbs => self.negate_if_negative(a, a),
+            UMulHigh => self.multiply_high(a, b),
+            SMulHigh => self.multiply_high_signed(a, b),
+            RotateLeft => self.rotate([Shl, UShr], a, b),
+            RotateRight => self.rotate([UShr, Shl], a, b),
+            _ => self.scan_bits(op, a),
+        }
+    }
+
+    fn constant(&self, like: Source, bits: u64) -> Source {
+        Source::Const(self.builder.type_of(like), bits)
+    }
+
+    fn pick(&mut self, comparison: Arith, a: Source, b: Source) -> Source {
+        let holds = self.op(comparison, &[a, b]);
+        self.op(Select, &[holds, a, b])
+    }
+
+    fn negate_if_negative(&mut self, value: Source, sign: Source) -> Source {
+        let is_negative = self.op(SLt, &[sign, self.constant(sign, 0)]);
+        let negated = self.op(INeg, &[value]);
+        self.op(Select, &[is_negative, negated, value])
+    }
+
+    /// Gives the quotient and the remainder, by Rodeheffer's "Software Integer Division": Newton's
+    /// method refines a low estimate of 2^bits / y until the quotient is at most 2 too small.
+    fn divide(&mut self, x: Source, y: Source) -> (Source, Source) {
+        if let Some(divisor) = y.constant().filter(|divisor| divisor.is_power_of_two()) {
+            return (
+                self.op(UShr, &[x, divisor.ilog2().into()]),
+                self.op(And, &[x, self.constant(y, divisor - 1)]),
+            );
+        }
+        let is_wide = self.builder.type_of(x) == Type::U64;
+        let (scale, to_integer, rounds) =
+            if is_wide { (BELOW_2_TO_64, FToU64, 2) } else { (BELOW_2_TO_32, FToU, 1) };
+        let float = self.op(UToF, &[y]);
+        let reciprocal = self.op(Rcp, &[float]);
+        let scaled = self.op(FMul, &[reciprocal, f32::from_bits(scale).into()]);
+        let mut inverse = self.op(to_integer, &[scaled]);
+        let minus_y = self.op(INeg, &[y]);
+        for _ in 0..rounds {
+            let error = self.op(IMul, &[inverse, minus_y]);
+            let correction = self.op(UMulHigh, &[inverse, error]);
+            inverse = self.op(IAdd, &[inverse, correction]);
+        }
+        let mut quotient = self.op(UMulHigh, &[x, inverse]);
+        let minus_product = self.op(IMul, &[quotient, minus_y]);
+        let mut remainder = self.op(IAdd, &[minus_product, x]);
+        for _ in 0..2 {
+            let is_short = self.op(UGe, &[remainder, y]);
+            let more = self.op(IAdd, &[quotient, self.constant(x, 1)]);
+            let less = self.op(ISub, &[remainder, y]);
+            quotient = self.op(Select, &[is_short, more, quotient]);
+            remainder = self.op(Select, &[is_short, less, remainder]);
+        }
+        (quotient, remainder)
+    }
+
+    fn divide_signed(&mut self, op: Arith, x: Source, y: Source) -> Source {
+        let magnitudes = [x, y].map(|signed| match signed {
+            Source::Const(ty, bits) => Source::Const(ty, IAbs.eval(ty, [bits, 0, 0])),
+            _ => self.op(IAbs, &[signed]),
+        });
+        let (quotient, remainder) = self.divide(magnitudes[0], magnitudes[1]);
+        if op == SRem {
+            return self.negate_if_negative(remainder, x);
+        }
+        let sign = self.op(Xor, &[x, y]);
+        self.negate_if_negative(quotient, sign)
+    }
+
+    fn halves(&mut self, wide: Source) -> [Source; 2] {
+        [Low, High].map(|half| self.op(half, &[wide]))
+    }
+
+    /// Long multiplication on 32-bit digits. No partial sum exceeds 64 bits.
+    fn multiply_high(&mut self, a: Source, b: Source) -> Source {
+        let ([a_low, a_high], [b_low, b_high]) = (self.halves(a), self.halves(b));
+        let mut add_product = |addend: Source, x: Source, y: Source| {
+            let addend = self.op(ZeroExtend, &[addend]);
+            let sum = self.op(Element, &[addend, x, y]);
+            (sum, self.halves(sum))
+        };
+        let (_, [_, carry]) = add_product(0_u32.into(), a_low, b_low);
+        let (_, [middle, first_carry]) = add_product(carry, a_high, b_low);
+        let (_, [_, second_carry]) = add_product(middle, a_low, b_high);
+        let (top, _) = add_product(first_carry, a_high, b_high);
+        let second_carry = self.op(ZeroExtend, &[second_carry]);
+        self.op(IAdd, &[top, second_carry])
+    }
+
+    /// A negative factor, read as unsigned, is 2^64 too large, which adds the other to the high half.
+    fn multiply_high_signed(&mut self, a: Source, b: Source) -> Source {
+        let mut high = self.multiply_high(a, b);
+        for (factor, other) in [(a, b), (b, a)] {
+            let sign = self.op(SShr, &[factor, 63_u32.into()]);
+            let excess = self.op(And, &[sign, other]);
+            high = self.op(ISub, &[high, excess]);
+        }
+        high
+    }
+
+    fn rotate(&mut self, [along, back]: [Arith; 2], value: Source, count: Source) -> Source {
+        let rest = self.op(INeg, &[count]);
+        let parts = [self.op(along, &[value, count]), self.op(back, &[value, rest])];
+        self.op(Or, &parts)
+    }
+
+    fn scan_bits(&mut self, op: Arith, wide: Source) -> Source {
+        let halves = self.halves(wide);
+        let [of_low, of_high] = halves.map(|half| self.op(op, &[half]));
+        match op {
+            BitCount => self.op(IAdd, &[of_low, of_high]),
+            BitReverse => self.op(Pack, &[of_high, of_low]),
+            _ => {
+                let is_in_high = self.op(INe, &[halves[1], 0_u32.into()]);
+                let position = self.op(IAdd, &[of_high, 32_u32.into()]);
+                self.op(Select, &[is_in_high, position, of_low])
+            }
+        }
+    }
+
+    /// An atomic as a loop that tries to swap the new value in until nobody came between.
+    fn swap_loop(
+        &mut self,
+        op: AtomicOp,
+        access: Access,
+        address: Source,
+        operand: Source,
+    ) -> Source {
+        let is_float = self.builder.type_of(operand) == Type::F32;
+        let bits = if is_float { Type::U32 } else { Type::U64 };
+        let [attempt, retry, done] = [(); 3].map(|()| self.builder.new_block());
+        let first = self.builder.load(access, bits, 1, address)[0];
+        self.builder.jump(attempt, &[first.into()]);
+
+        self.builder.switch_to(attempt);
+        let expected: Source = self.builder.block_param(attempt, bits).into();
+        let old = if is_float { self.op(BitsToFloat, &[expected]) } else { expected };
+        let new = self.op(op.arith().expect("exchanges are native"), &[old, operand]);
+        let new = if is_float { self.op(FloatBits, &[new]) } else { new };
+        let found: Value =
+            self.builder.atomic(AtomicOp::CompareExchange, access, address, &[expected, new]);
+        let was_disturbed = self.op(INe, &[found.into(), expected]);
+        self.builder.branch(was_disturbed, retry, done);
+
+        self.builder.switch_to(retry);
+        self.builder.jump(attempt, &[found.into()]);
+        self.builder.switch_to(done);
+        old
+    }
+}

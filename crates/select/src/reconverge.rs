@@ -1,0 +1,111 @@
+//! Makes diverged lanes meet again, with convergence barriers.
+//!
+//! Each meeting gets a barrier value. `BSSY` enrols the lanes at the end of the block where they were
+//! last together, and `BSYNC` holds them at the meeting until all have come. A lane that takes an edge
+//! from which the meeting cannot be reached leaves the barrier with `BREAK`, or the others would wait
+//! for ever. One that exits leaves all barriers anyway.
+//!
+//! Requires: critical edges are split.
+
+use sassafras_ir::analysis::Cfg;
+use sassafras_ir::{Block, Constraint, Function, IdVec, Inst, Op, Operand, Source, Type};
+use sassafras_isa::{Mods, Opcode};
+use sassafras_sm::RegFile;
+
+/// Lanes that were together at the end of `head` wait for each other at the start of `block`.
+#[derive(Clone, Copy)]
+pub(crate) struct Meeting {
+    pub head: Block,
+    pub block: Block,
+}
+
+/// `meetings` are in block order.
+pub(crate) fn insert_barriers(function: &mut Function, meetings: &[Meeting]) {
+    if meetings.is_empty() {
+        return;
+    }
+    let cfg = Cfg::new(function);
+    let count = function.blocks.len();
+    let mut is_meeting = IdVec::filled(count, false);
+    meetings.iter().for_each(|meeting| is_meeting[meeting.block] = true);
+    let [mut breaks, mut waits, mut enrolments] =
+        [(); 3].map(|()| IdVec::<Block, Vec<Inst>>::filled(count, Vec::new()));
+    let mut leads_to: IdVec<Block, Option<Block>> = IdVec::filled(count, None);
+
+    for &meeting in meetings.iter().rev() {
+        let block = meeting.block;
+        // Lanes need not wait where they would do nothing together before they meet again, or exit.
+        let passes_on = matches!(function.blocks[block].insts[..], [Inst { op: Op::Jump(next), .. }] if is_meeting[next]);
+        if passes_on || leads_to_exit(function, block) {
+            function.blocks[block].divergent = true;
+            continue;
+        }
+        let barrier: Operand = function.values.push(Type::Reg(RegFile::B)).into();
+        let add = |function: &mut Function,
+                   to: &mut Vec<Inst>,
+                   at: Block,
+                   opcode,
+                   results: &[Operand],
+                   first: Operand| {
+            let pos = function.terminator(at).pos;
+            to.push(function.inst(
+                Op::Machine(opcode, Mods::NONE),
+                results,
+                &[first, Source::Zero(RegFile::P).into()],
+                pos,
+            ));
+        };
+        let exits = ways_out(function, &cfg, meeting, &mut leads_to);
+        exits
+            .iter()
+            .for_each(|&exit| add(function, &mut breaks[exit], exit, Opcode::Break, &[], barrier));
+        add(function, &mut waits[block], block, Opcode::Bsync, &[], barrier);
+        // `BREAK` changes the barrier for the lanes that are elsewhere, which a spilled copy would miss.
+        let result =
+            if exits.is_empty() { barrier } else { barrier.constrained(Constraint::Resident) };
+        add(
+            function,
+            &mut enrolments[meeting.head],
+            meeting.head,
+            Opcode::Bssy,
+            &[result],
+            Source::Meeting(block).into(),
+        );
+    }
+
+    for block in function.blocks.ids() {
+        let insts = &mut function.blocks[block].insts;
+        insts.splice(insts.len() - 1..insts.len() - 1, enrolments[block].drain(..));
+        insts.splice(..0, breaks[block].drain(..).chain(waits[block].drain(..)));
+    }
+}
+
+/// Whether lanes that enter the block exit with nothing more done.
+fn leads_to_exit(function: &Function, block: Block) -> bool {
+    function.is_bare_exit(block)
+        || matches!(function.blocks[block].insts[..], [Inst { op: Op::Jump(next), .. }] if function.is_bare_exit(next))
+}
+
+/// The blocks at which living lanes leave the region between a meeting's head and its block.
+fn ways_out(
+    function: &Function,
+    cfg: &Cfg,
+    meeting: Meeting,
+    leads_to: &mut IdVec<Block, Option<Block>>,
+) -> Vec<Block> {
+    let mark = Some(meeting.block);
+    leads_to[meeting.block] = mark;
+    let mut region = vec![meeting.block];
+    let mut next = 0;
+    while let Some(&block) = region.get(next) {
+        next += 1;
+        for &from in cfg.predecessors(block).iter().filter(|&&from| from != meeting.head) {
+            if std::mem::replace(&mut leads_to[from], mark) != mark {
+                region.push(from);
+            }
+        }
+    }
+    region[0] = meeting.head;
+    let successors = region.into_iter().flat_map(|block| function.successors(block));
+    successors.filter(|&to| leads_to[to] != mark && !leads_to_exit(function, to)).collect()
+}

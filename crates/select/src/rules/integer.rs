@@ -1,0 +1,251 @@
+//! Integer arithmetic, shifts and comparisons.
+
+use sassafras_ir::{Arith, Operand, Source, Type};
+use sassafras_isa::{Mod, Mods, Opcode, Sign};
+use sassafras_sm::Features;
+
+use super::mirrored;
+use crate::legalize::{In, Out};
+use crate::selector::{Selector, Words, ZERO};
+
+impl Selector<'_> {
+    fn is_wide(&self, source: Source) -> bool {
+        self.portable.type_of(source) == Type::U64
+    }
+
+    /// An instruction whose only source is in the wide slot.
+    pub(super) fn unary(
+        &mut self,
+        opcode: Opcode,
+        mods: impl Into<Mods>,
+        operand: impl Into<Operand>,
+    ) -> Source {
+        self.emit_word(opcode, mods, &[In::wide(operand)])
+    }
+
+    /// A 32-bit term of a sum, negated or not. A constant takes its sign in.
+    fn term(&self, source: Source, negated: bool) -> Operand {
+        match self.word(source) {
+            word if !negated => word.into(),
+            Source::Const(_, bits) => (bits as u32).wrapping_neg().into(),
+            word => Operand::from(word).negated(),
+        }
+    }
+
+    pub(super) fn add(&mut self, a: Source, b: Source, subtract: bool) -> Words {
+        if self.constant(b) == Some(0) {
+            return self.words(a);
+        } else if self.constant(a) == Some(0) && !subtract {
+            return self.words(b);
+        } else if self.is_wide(a) {
+            return self.add_wide(self.words(a), self.words(b), subtract);
+        }
+        let terms = [(a, false), (b, subtract)];
+        for [(inner, negated), (other, other_negated)] in [terms, [terms[1], terms[0]]] {
+            let other = self.term(other, other_negated);
+            if let Some(sum) = self
+                .foldable(inner)
+                .and_then(|(op, args)| self.add_folded(op, &args, negated, other))
+            {
+                return [sum, ZERO];
+            }
+        }
+        [self.add3([self.term(a, false), self.term(b, subtract), ZERO.into()]), ZERO]
+    }
+
+    /// `other` plus or minus the result of `op`, if one instruction does both.
+    fn add_folded(
+        &mut self,
+        op: Arith,
+        args: &[Source],
+        negated: bool,
+        other: Operand,
+    ) -> Option<Source> {
+        let fits_one_slot =
+            |terms: &[Source]| terms.iter().filter(|&&term| self.rank(term) > 1).count() <= 1;
+        let (x, y) = (self.word(args[0]), self.word(*args.get(1)?));
+        match op {
+            Arith::IMul if !negated => Some(self.multiply_add(x, y, other)),
+            Arith::Shl if !negated => {
+                let shift = In::imm(y.constant()? as u32 % 32);
+                let ins = [In::reg(x), In::Wide(other), In::ZERO, shift, In::FALSE];
+                Some(self.emit(Opcode::Lea, Mods::NONE, &[Out::WORD, Out::NoPred], &ins)[0])
+            }
+            Arith::IAdd | Arith::ISub => {
+                let terms = [
+                    self.term(args[0], negated),
+                    self.term(args[1], negated != (op == Arith::ISub)),
+                    other,
+                ];
+                let signs = terms.iter().filter(|term| term.sign.contains(Sign::NEG)).count();
+                (signs <= 1 && fits_one_slot(&[x, y, other.source])).then(|| self.add3(terms))
+            }
+            _ => None,
+        }
+    }
+
+    /// At most one term is negated.
+    pub(super) fn add3(&mut self, mut terms: [Operand; 3]) -> Source {
+        terms.sort_by_key(|term| (self.rank(term.source), term.source != ZERO));
+        let [c, a, b] = terms;
+        let ins = [In::Reg(a), In::Wide(b), In::Reg(c), In::FALSE, In::FALSE];
+        self.emit(Opcode::Iadd3, Mods::NONE, &[Out::WORD, Out::NoPred, Out::NoPred], &ins)[0]
+    }
+
+    /// A negated low word adds its complement and one, so its carry is right even for zero. Under
+    /// `.X` the same modifier is the complement alone.
+    pub(super) fn add_wide(&mut self, a: Words, b: Words, subtract: bool) -> Words {
+        if let ([Source::Const(_, low), Source::Const(_, high)], true) = (b, subtract) {
+            return self.add_wide(a, self.words((low | high << 32).wrapping_neg().into()), false);
+        }
+        let [(a_low, b_low), (a_high, b_high)] = [0, 1].map(|half| {
+            let b = Operand::from(b[half]);
+            self.commuted(a[half].into(), if subtract { b.negated() } else { b })
+        });
+        let ins = [In::Reg(a_low), In::Wide(b_low), In::ZERO, In::FALSE, In::FALSE];
+        let low = self.emit(Opcode::Iadd3, Mods::NONE, &[Out::WORD, Out::Pred, Out::NoPred], &ins);
+        let ins = [In::Reg(a_high), In::Wide(b_high), In::ZERO, In::Pred(low[1].into()), In::FALSE];
+        [low[0], self.emit(Opcode::Iadd3, Mod::X, &[Out::WORD, Out::NoPred, Out::NoPred], &ins)[0]]
+    }
+
+    pub(super) fn multiply_add(&mut self, a: Source, b: Source, addend: Operand) -> Source {
+        let (a, b) = self.commuted(a, b);
+        let ins = [In::reg(a), In::wide(b), In::Wide(addend), In::FALSE];
+        self.emit(Opcode::Imad, Mods::NONE, &[Out::WORD, Out::NoPred], &ins)[0]
+    }
+
+    /// `a * b + addend` in 64 bits. `signedness` is `U32`, or empty for signed factors.
+    pub(super) fn multiply_wide(
+        &mut self,
+        signedness: Mods,
+        a: Source,
+        b: Source,
+        addend: Words,
+    ) -> Words {
+        if let (Some(a), Some(b), true) = (a.constant(), b.constant(), signedness.has(Mod::U32)) {
+            return if a * b == 0 {
+                addend
+            } else {
+                self.add_wide(addend, self.words((a * b).into()), false)
+            };
+        }
+        let (a, b) = self.commuted(a, b);
+        let ins = [In::reg(a), In::wide(b), In::WidePair(addend), In::FALSE];
+        let product =
+            self.emit(Opcode::Imad, signedness | Mod::Wide, &[Out::Words(2), Out::NoPred], &ins);
+        [product[0], product[1]]
+    }
+
+    pub(super) fn multiply(&mut self, a: Source, b: Source) -> Words {
+        let ([a_low, a_high], [b_low, b_high]) = (self.words(a), self.words(b));
+        if self.constant(b) == Some(1) {
+            return [a_low, a_high];
+        } else if !self.is_wide(a) {
+            return [self.multiply_add(a_low, b_low, ZERO.into()), ZERO];
+        } else if self.is_sign_extended(a) && self.is_sign_extended(b) {
+            return self.multiply_wide(Mods::NONE, a_low, b_low, [ZERO; 2]);
+        }
+        let [low, mut high] = self.multiply_wide(Mod::U32.into(), a_low, b_low, [ZERO; 2]);
+        for (x, y) in [(a_low, b_high), (a_high, b_low)] {
+            if x != ZERO && y != ZERO {
+                high = self.multiply_add(x, y, high.into());
+            }
+        }
+        [low, high]
+    }
+
+    fn is_sign_extended(&self, source: Source) -> bool {
+        self.constant(source).is_some_and(|bits| i32::try_from(bits as i64).is_ok())
+            || matches!(self.definition(source), Some((Arith::SignExtend, _)))
+    }
+
+    pub(super) fn multiply_high(&mut self, unsigned: bool, a: Source, b: Source) -> Source {
+        let signedness = Mods::NONE.with_if(unsigned, Mod::U32);
+        let (a, b) = self.commuted(self.word(a), self.word(b));
+        if !self.target.sm.has(Features::HIGH_MULTIPLY) {
+            return self.multiply_wide(signedness, a, b, [ZERO; 2])[1];
+        }
+        let ins = [In::reg(a), In::wide(b), In::ZERO, In::FALSE];
+        self.emit(Opcode::Imad, signedness | Mod::Hi, &[Out::WORD, Out::NoPred], &ins)[0]
+    }
+
+    pub(super) fn min_max(&mut self, op: Arith, a: Source, b: Source) -> Source {
+        let opcode =
+            if self.target.sm.has(Features::VIMNMX) { Opcode::Vimnmx } else { Opcode::Imnmx };
+        let mods = Mods::NONE.with_if(matches!(op, Arith::UMin | Arith::UMax), Mod::U32);
+        let which = if matches!(op, Arith::UMin | Arith::SMin) { In::TRUE } else { In::FALSE };
+        let (a, b) = self.commuted(self.word(a), self.word(b));
+        self.emit_word(opcode, mods, &[In::reg(a), In::wide(b), which])
+    }
+
+    pub(super) fn highest_bit(&mut self, a: Source) -> Source {
+        self.emit(Opcode::Flo, Mod::U32, &[Out::WORD, Out::NoPred], &[In::wide(self.word(a))])[0]
+    }
+
+    /// `SHF` shifts the pair (high, low), and gives its low word or, under `.HI`, its high word.
+    pub(super) fn shift(&mut self, op: Arith, value: Source, count: Source) -> Words {
+        let [low, high] = self.words(value);
+        let bits = self.portable.type_of(value).bits();
+        let count = match self.word(count) {
+            Source::Const(_, count) => (count as u32 % bits).into(),
+            count if self.is_wide(value) => self.mask(count, bits - 1),
+            count => count,
+        };
+        if count == ZERO {
+            return [low, high];
+        }
+        // Without `.W` a count past the width is clamped, which the 64-bit shifts rely on.
+        let wraps = bits == 32 && count.constant().is_none();
+        let mut funnel = |mods: Mods, low, high| {
+            self.emit_word(
+                Opcode::Shf,
+                mods.with_if(wraps, Mod::W),
+                &[In::reg(low), In::wide(count), In::reg(high)],
+            )
+        };
+        let (word_type, pair_type) =
+            if op == Arith::SShr { (Mod::S32, Mod::S64) } else { (Mod::U32, Mod::U64) };
+        match (op, bits) {
+            (Arith::RotateLeft, _) => [funnel(Mod::L | Mod::U32 | Mod::Hi, low, low), ZERO],
+            (Arith::RotateRight, _) => [funnel(Mod::R | Mod::U32, low, low), ZERO],
+            (Arith::Shl, 32) => [funnel(Mod::L | Mod::U32, low, ZERO), ZERO],
+            (Arith::Shl, _) => [
+                funnel(Mod::L | Mod::U32, low, ZERO),
+                funnel(Mod::L | Mod::U64 | Mod::Hi, low, high),
+            ],
+            (_, 32) => [funnel(Mod::R | word_type | Mod::Hi, ZERO, low), ZERO],
+            _ => [
+                funnel(Mod::R | pair_type, low, high),
+                funnel(Mod::R | word_type | Mod::Hi, ZERO, high),
+            ],
+        }
+    }
+
+    pub(super) fn compare(&mut self, op: Arith, a: Source, b: Source) -> Source {
+        use Arith::*;
+        let mut comparison = match op {
+            IEq => Mod::Eq,
+            INe => Mod::Ne,
+            ULt | SLt => Mod::Lt,
+            ULe | SLe => Mod::Le,
+            UGt | SGt => Mod::Gt,
+            _ => Mod::Ge,
+        };
+        let (mut left, mut right) = (self.words(a), self.words(b));
+        if self.rank(left[0]) > self.rank(right[0]) {
+            (left, right, comparison) = (right, left, mirrored(comparison));
+        }
+        let mods = (comparison | Mod::And).with_if(!matches!(op, SLt | SLe | SGt | SGe), Mod::U32);
+        let is_wide = self.is_wide(a);
+        let mut set = |mods: Mods, half: usize, low: In| {
+            self.emit(
+                Opcode::Isetp,
+                mods,
+                &[Out::Pred, Out::NoPred],
+                &[In::reg(left[half]), In::wide(right[half]), In::TRUE, low],
+            )[0]
+        };
+        let low = set(mods.with_if(is_wide, Mod::U32), 0, In::TRUE);
+        if is_wide { set(mods | Mod::Ex, 1, In::Pred(low.into())) } else { low }
+    }
+}
