@@ -1,0 +1,38 @@
+//! How to compile.
+
+use sassafras_sm::Sm;
+
+/// The settings of a compilation. The default is SM86, with nothing else set.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[must_use]
+pub struct Options {
+    pub(crate) sm: Sm,
+    pub(crate) max_regs: Option<u32>,
+    pub(crate) check: bool,
+    pub(crate) skipped: Vec<String>,
+}
+
+impl Options {
+    /// The default settings for an SM version.
+    pub fn new(sm: Sm) -> Self {
+        Self { sm, ..Self::default() }
+    }
+
+    /// Bounds the declared register count, the hardware's reserve included. Values that do not fit are
+    /// spilled. With `None` the bound is what lets the shader's workgroup launch.
+    pub fn max_regs(self, count: impl Into<Option<u32>>) -> Self {
+        Self { max_regs: count.into(), ..self }
+    }
+
+    /// Runs the verifier after every pass, the allocation checker and the hazard check. What they find
+    /// is an error of kind [`Fault`](crate::ErrorKind::Fault).
+    pub fn check(self, check: bool) -> Self {
+        Self { check, ..self }
+    }
+
+    /// Switches an optional pass off. Pass names may change between releases.
+    pub fn skip_pass(mut self, name: impl Into<String>) -> Self {
+        self.skipped.push(name.into());
+        self
+    }
+}

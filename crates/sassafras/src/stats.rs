@@ -1,0 +1,46 @@
+//! Figures about compiled code.
+
+use sassafras_ir::{Function, Op, Source};
+use sassafras_sm::RegFile;
+use serde::Serialize;
+
+/// What a shader costs. Counts are of the code as it stands, not as it runs.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Stats {
+    /// Instructions, without the padding after the last.
+    pub instructions: u32,
+    /// General registers that each thread declares, the hardware's reserve included.
+    pub gprs: u32,
+    /// Warps that one SM can keep resident.
+    pub warps_per_sm: u32,
+    /// Stores of a register to a spill slot.
+    pub spill_stores: u32,
+    /// Loads of a register from a spill slot.
+    pub spill_loads: u32,
+    /// Local memory of each thread: its arrays and its spill slots.
+    pub local_bytes: u32,
+    /// Shared memory of each workgroup.
+    pub shared_bytes: u32,
+    /// Moves from a register to a register of any file. A swap counts as three.
+    pub copies: u32,
+    /// An estimate of the cycles for one warp to issue each instruction once.
+    pub cycles: u64,
+}
+
+impl Stats {
+    /// Counts what allocation added to `function`.
+    pub(crate) fn count_moves(&mut self, function: &Function) {
+        let is_slot =
+            |source: Source| source.place().is_some_and(|place| place.file == RegFile::Mem);
+        for inst in function.blocks.values().flat_map(|block| &block.insts) {
+            match (inst.op, function.results(inst), function.sources(inst)) {
+                (Op::Copy, [to], _) if is_slot(to.source) => self.spill_stores += 1,
+                (Op::Copy, _, [from]) if is_slot(from.source) => self.spill_loads += 1,
+                (Op::Copy, _, [from]) => self.copies += u32::from(from.source.place().is_some()),
+                (Op::Swap, ..) => self.copies += 3,
+                _ => {}
+            }
+        }
+    }
+}
