@@ -152,6 +152,7 @@ impl Checker<'_> {
         let mut originals =
             self.original.blocks[block].insts.iter().filter(|inst| inst.op != Op::Copy);
         for (step, inst) in self.allocated.blocks[block].insts.iter().enumerate() {
+            let mut named: &[Operand] = &[];
             let outcome = match inst.op {
                 Op::Copy | Op::Swap => self.run_move(inst, state),
                 _ => match originals.next() {
@@ -162,7 +163,7 @@ impl Checker<'_> {
                 },
             };
             let divergent = self.original.blocks[block].divergent;
-            outcome.and_then(|()| self.check_writes(inst, divergent)).map_err(|fault| {
+            outcome.and_then(|()| self.check_writes(inst, named, divergent)).map_err(|fault| {
                 let block = self.original.block_names.quote(block);
                 Problem::invalid(
                     inst.pos,
@@ -176,12 +177,15 @@ impl Checker<'_> {
         }
     }
 
-    fn check_writes(&self, inst: &Inst, divergent: bool) -> Checked {
+    /// A reserved register may only be written where the original's results, `named`, have it too.
+    fn check_writes(&self, inst: &Inst, named: &[Operand], divergent: bool) -> Checked {
         for place in self.allocated.results(inst).iter().filter_map(|result| result.source.place())
         {
             let end =
                 if place.file == RegFile::Mem { self.slots } else { self.budget.end(place.file) };
-            if place.index >= end || self.budget.is_reserved(place, self.has_stack) {
+            let is_reserved =
+                self.budget.is_reserved(place, self.has_stack) && !named.contains(&place.into());
+            if place.index >= end || is_reserved {
                 return Err(format!("{place} is reserved or past the budget"));
             } else if divergent && place.file.is_uniform() {
                 return Err(format!("{place} is uniform, but is written under divergence"));

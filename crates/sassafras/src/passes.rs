@@ -2,24 +2,32 @@
 
 use std::time::{Duration, Instant};
 
-use sassafras_ir::{self as ir, Form, Function, Problem};
+use sassafras_ir::{self as ir, Function, Problem};
 use sassafras_regalloc::{self as regalloc, Analyses, Budget};
 use sassafras_sched as sched;
 use sassafras_select::{self as select, Abi, Target};
 use sassafras_sm::{MAX_GPRS, gpr_cap};
 
+use self::Run::{Fit, Rewrite};
 use crate::compiled::output_registers;
 use crate::{Compiled, Error, Options, Shader, Stats};
 
 struct Pass {
     info: PassInfo,
-    run: fn(&mut Job) -> Result<(), Problem>,
+    run: Run,
     /// What `check` runs on the pass's result, after the verifier.
     check: fn(&Job) -> Result<(), Problem>,
 }
 
+#[derive(Clone, Copy)]
+enum Run {
+    Rewrite(fn(&mut Job)),
+    /// A pass that can find that the shader does not fit the target.
+    Fit(fn(&mut Job) -> Result<(), Problem>),
+}
+
 impl Pass {
-    const fn new(name: &'static str, run: fn(&mut Job) -> Result<(), Problem>) -> Self {
+    const fn new(name: &'static str, run: Run) -> Self {
         Self { info: PassInfo { name, optional: false }, run, check: |_| Ok(()) }
     }
 
@@ -32,22 +40,17 @@ impl Pass {
     }
 }
 
-/// For a pass that cannot fail.
-const fn done((): ()) -> Result<(), Problem> {
-    Ok(())
-}
-
 const PASSES: &[Pass] = &[
-    Pass::new("expand", |job| done(select::expand(&mut job.shader, job.target.sm))),
-    Pass::new("normalize", |job| done(select::normalize(&mut job.shader.function))),
-    Pass::new("select", |job| select::select(&mut job.shader, &job.target)),
-    Pass::new("constrain", Job::constrain),
-    Pass::new("spill", Job::spill),
-    Pass::new("assign", Job::assign).checked_by(Job::check_allocation),
-    Pass::new("emit", Job::emit),
-    Pass::new("timing", |job| done(sched::add_timing(&mut job.shader.code, job.timing)))
+    Pass::new("expand", Rewrite(|job| select::expand(&mut job.shader, job.target.sm))),
+    Pass::new("normalize", Rewrite(|job| select::normalize(&mut job.shader.function))),
+    Pass::new("select", Fit(|job| select::select(&mut job.shader, &job.target))),
+    Pass::new("constrain", Rewrite(Job::constrain)),
+    Pass::new("spill", Fit(Job::spill)),
+    Pass::new("assign", Fit(Job::assign)).checked_by(Job::check_allocation),
+    Pass::new("emit", Fit(Job::emit)),
+    Pass::new("timing", Rewrite(|job| sched::add_timing(&mut job.shader.code, job.timing)))
         .checked_by(Job::check_hazards),
-    Pass::new("reuse", |job| done(sched::set_reuse_flags(&mut job.shader.code, job.target.sm)))
+    Pass::new("reuse", Rewrite(|job| sched::set_reuse_flags(&mut job.shader.code, job.target.sm)))
         .checked_by(Job::check_hazards)
         .optional(),
 ];
@@ -124,7 +127,10 @@ pub fn compile_observed(
         PASSES.iter().filter(|pass| !options.skipped.iter().any(|name| name == pass.info.name))
     {
         let start = Instant::now();
-        (pass.run)(&mut job)?;
+        match pass.run {
+            Rewrite(run) => run(&mut job),
+            Fit(run) => run(&mut job)?,
+        }
         observe(&Progress { pass: pass.info, elapsed: start.elapsed(), shader: &job.shader });
         if options.check {
             let finding = ir::verify(&job.shader).and_then(|()| (pass.check)(&job));
@@ -154,7 +160,6 @@ const MIN_BUDGET: u32 = 4;
 
 impl Job {
     fn new(shader: ir::Shader, options: &Options) -> Result<Self, Error> {
-        debug_assert_eq!(shader.form, Form::Portable);
         let (sm, abi) = (options.sm, Abi::new(options.sm, shader.stage));
         let max_regs = options.max_regs.unwrap_or(MAX_GPRS);
         if max_regs < MIN_BUDGET {
@@ -180,11 +185,11 @@ impl Job {
         })
     }
 
-    fn constrain(&mut self) -> Result<(), Problem> {
+    fn constrain(&mut self) {
         if self.check {
             self.selected = self.shader.function.clone();
         }
-        done(regalloc::constrain(&mut self.shader.function))
+        regalloc::constrain(&mut self.shader.function);
     }
 
     fn spill(&mut self) -> Result<(), Problem> {
