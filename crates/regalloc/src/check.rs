@@ -157,6 +157,7 @@ impl Checker<'_> {
                 Op::Copy | Op::Swap => self.run_move(inst, state),
                 _ => match originals.next() {
                     Some(original) if original.op == inst.op => {
+                        named = self.original.results(original);
                         self.run_inst(original, inst, state)
                     }
                     _ => Err("this is not the original's next instruction".into()),
