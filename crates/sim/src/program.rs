@@ -18,7 +18,8 @@ pub struct Program<'a> {
     pub gprs: u32,
     /// Shared bytes of a workgroup, from the SM's first shared address.
     pub shared_bytes: u32,
-    /// Local bytes of a thread, which end at the stack pointer in bank 0.
+    /// Local bytes of a thread. In a compute shader they end at the stack pointer in bank 0, and in
+    /// the other stages they start at address 0.
     pub local_bytes: u32,
     /// The byte offset of the first parameter in bank 0.
     pub param_offset: u32,

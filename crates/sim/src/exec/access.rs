@@ -3,10 +3,10 @@
 use sassafras_isa::{Mod, Operand};
 
 use super::Step;
-use crate::FaultKind;
 use crate::fault::{Checked, fail};
 use crate::memory::{self, DESCRIPTOR, STACK_TOP, find_global, offset_in};
 use crate::row::{LANES, Lanes, Row, each, join, split};
+use crate::{FaultKind, Stage};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Space {
@@ -129,7 +129,9 @@ impl Step<'_> {
                     .map(Place::Shared)
             }
             Space::Local => {
-                let frame = u64::from(STACK_TOP - program.local_bytes)..STACK_TOP.into();
+                let is_compute = matches!(program.stage, Stage::Compute { .. });
+                let end = if is_compute { STACK_TOP } else { program.local_bytes };
+                let frame = u64::from(end - program.local_bytes)..end.into();
                 offset_in(frame, address, bytes)
                     .map(|at| Place::Local(lane * program.local_bytes as usize + at))
             }
