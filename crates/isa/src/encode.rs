@@ -40,7 +40,8 @@ pub fn encode_all(sm: Sm, instructions: &[Instruction]) -> Result<Vec<u8>, Encod
 
 /// The first row that can hold the instruction, and the word without its control fields.
 ///
-/// If none can, the cause comes from the row that got furthest.
+/// If none can, the cause comes from a row that is meant for such operands, or else from the row that
+/// got furthest.
 pub(crate) fn first_fit(
     sm: Sm,
     instruction: &Instruction,
@@ -62,8 +63,14 @@ pub(crate) fn first_fit(
         let mut writer = Writer { layout, instruction, index, word: 0, taken: 0, placed: 0 };
         match writer.row(mods) {
             Ok(()) => return Ok((layout, writer.word)),
-            Err(cause) if Some(writer.placed) > nearest.0 => nearest = (Some(writer.placed), cause),
-            Err(_) => {}
+            Err(cause) => {
+                let other_row =
+                    matches!(cause, Cause::Suffixes(_) | Cause::Kind(_) | Cause::NotIdle(_));
+                let rank = Some((!other_row, writer.placed));
+                if rank > nearest.0 {
+                    nearest = (rank, cause);
+                }
+            }
         }
     }
     Err(nearest.1)
