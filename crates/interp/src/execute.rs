@@ -88,7 +88,13 @@ impl Run<'_> {
                 warp.send(self.flow, warp.active & !taken, otherwise);
             }
             Op::Return => self.record_outputs(warp, args)?,
-            Op::Copy | Op::Swap | Op::Machine(..) => unreachable!("the shader is portable"),
+            Op::Call(_)
+            | Op::Copy
+            | Op::Swap
+            | Op::Enter
+            | Op::PackBit(_)
+            | Op::TestBit(_)
+            | Op::Machine(..) => unreachable!("the shader is portable"),
         }
         Ok(())
     }

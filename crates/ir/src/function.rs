@@ -4,7 +4,7 @@ use std::num::NonZeroU32;
 use std::ops::Range;
 
 use arrayvec::ArrayVec;
-use sassafras_sm::RegFile;
+use sassafras_sm::{PerFile, RegFile};
 
 use crate::{Block, IdVec, Names, Op, Operand, Source, Type, Value};
 
@@ -28,9 +28,12 @@ impl Pos {
 pub struct Inst {
     pub op: Op,
     pub pos: Option<Pos>,
+    /// Machine IR only: cheap, and with the same one result wherever in the invocation it runs. It
+    /// reads at most one value, which is recomputable too. Running it again can replace a reload.
+    pub recomputable: bool,
     first: u32,
     sources: u32,
-    results: u8,
+    results: u16,
     /// Sources after the arguments: none, or the kept values and the guard.
     guard_sources: u8,
 }
@@ -64,6 +67,10 @@ pub struct BlockData {
     pub continue_at: Option<Block>,
     /// Machine IR only: other lanes of the warp may be elsewhere, so no uniform register is written.
     pub divergent: bool,
+    /// How often a lane takes each way of the block's branch, in proportion. Only a hint.
+    pub weights: Option<[u32; 2]>,
+    /// Machine IR only: the block's branch may send lanes both ways, and the warp then runs both.
+    pub splits: bool,
 }
 
 /// A control-flow graph in SSA form with block parameters. It starts at [`Block::ENTRY`].
@@ -75,6 +82,10 @@ pub struct Function {
     pub operands: Vec<Operand>,
     pub value_names: Names<Value>,
     pub block_names: Names<Block>,
+    /// It returns to a caller. In portable IR its arguments are the entry block's parameters.
+    pub is_callee: bool,
+    /// From spilling on: how many places of each file, from the first, it and its callees may write.
+    pub footprint: PerFile<u32>,
 }
 
 impl Function {
@@ -93,8 +104,16 @@ impl Function {
         let first = self.operands.len() as u32;
         self.operands.extend_from_slice(results);
         self.operands.extend_from_slice(args);
-        let results = u8::try_from(results.len()).expect("an instruction has few results");
-        Inst { op, pos, first, sources: args.len() as u32, results, guard_sources: 0 }
+        let results = u16::try_from(results.len()).expect("an instruction has few results");
+        Inst {
+            op,
+            pos,
+            recomputable: false,
+            first,
+            sources: args.len() as u32,
+            results,
+            guard_sources: 0,
+        }
     }
 
     /// Puts the newest instruction under `guard`. Where that is false, its results are `kept`.
@@ -160,7 +179,8 @@ impl Function {
 
     /// Whether the block does nothing but end the lanes that enter it.
     pub fn is_bare_exit(&self, block: Block) -> bool {
-        matches!(&self.blocks[block].insts[..], [end] if end.sources == 0 && end.op.successors().is_empty())
+        !self.is_callee
+            && matches!(&self.blocks[block].insts[..], [end] if end.sources == 0 && end.op.successors().is_empty())
     }
 
     pub fn type_of(&self, source: Source) -> Type {

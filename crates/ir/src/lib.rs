@@ -29,7 +29,7 @@ pub use op::{Access, AtomicOp, Axis, Builtin, Lod, Op, Scope, Shuffle, Space, Vo
 pub use operand::{Constraint, Operand, Place, Source, Type, vectors};
 pub use problem::{Problem, ProblemKind};
 pub use shader::{
-    Form, Input, Interpolation, Output, OutputKind, Param, ParamType, Region, Resources, Shader,
-    Stage, Variable,
+    Callee, Form, Input, Interpolation, Output, OutputKind, Param, ParamType, Region, Resources,
+    Shader, Stage, Variable,
 };
 pub use verify::{limits, verify};

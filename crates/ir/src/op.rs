@@ -34,20 +34,30 @@ pub enum Op {
     Vote(Vote),
     /// `r, g, b, a <- texture, u, v`, and with [`Lod::Explicit`] the level.
     Sample(Lod),
+    /// `results <- arguments`: runs the shader's callee at this position, out of line. In machine IR
+    /// every operand is fixed, and spilling adds a dead result for each register that is clobbered.
+    Call(u16),
 
     /// `<- arguments` for the block's parameters.
     Jump(Block),
     /// `<- condition`. The targets have no parameters.
     Branch { then: Block, otherwise: Block },
-    /// `<- components` of every output, in the order of their declarations.
+    /// `<- components` of every output, in the order of their declarations; in a callee, its results.
     Return,
     /// Ends a fragment with no outputs.
     Discard,
 
-    /// `x <- source`, between any files. Machine IR only.
+    /// `x <- source`, between any files. Machine IR only. Between registers and slots, both may be vectors.
     Copy,
     /// `a, b <- b, a`. Allocated IR only.
     Swap,
+    /// `arguments <-`, each in its fixed register: how a callee starts in machine IR.
+    Enter,
+    /// `word <- word, predicate`: the word, to which the result is tied, with the predicate in this
+    /// bit. The bit was clear. For bit 0 the predicate is the only source.
+    PackBit(u8),
+    /// `predicate <- word`: this bit of it.
+    TestBit(u8),
     /// A machine instruction, with the slots that [`Opcode`] lists.
     Machine(Opcode, Mods),
 }

@@ -25,6 +25,8 @@ pub struct Shader {
     pub form: Form,
     /// Empty in [`Form::Code`].
     pub function: Function,
+    /// The functions that stay out of line. Each calls only earlier ones, so none is recursive.
+    pub callees: Vec<Callee>,
     /// Empty before [`Form::Code`].
     pub code: Vec<Instruction>,
     pub resources: Resources,
@@ -47,9 +49,20 @@ impl Shader {
             uniforms: Vec::new(),
             form: Form::Portable,
             function: Function::default(),
+            callees: Vec::new(),
             code: Vec::new(),
             resources: Resources::default(),
         }
+    }
+
+    /// Every function, each after all that it calls.
+    pub fn functions(&self) -> impl Iterator<Item = &Function> {
+        self.callees.iter().map(|callee| &callee.function).chain([&self.function])
+    }
+
+    /// In the order of [`Self::functions`].
+    pub fn functions_mut(&mut self) -> impl Iterator<Item = &mut Function> {
+        self.callees.iter_mut().map(|callee| &mut callee.function).chain([&mut self.function])
     }
 
     /// Each parameter's byte offset and size. They lie in order, each aligned to its size.
@@ -77,6 +90,16 @@ impl Shader {
     }
 }
 
+/// A function that [`crate::Op::Call`] runs.
+#[derive(Clone, Debug)]
+pub struct Callee {
+    pub name: String,
+    /// The portable types of what it returns.
+    pub results: Vec<Type>,
+    pub function: Function,
+    pub pos: Option<Pos>,
+}
+
 /// How far a shader has come.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, EnumString, IntoStaticStr)]
 pub enum Form {
@@ -86,6 +109,8 @@ pub enum Form {
     Selected,
     /// As `Selected`, within every file's limit. A reload defines its value again.
     Spilled,
+    /// As `Allocated`, but each spill slot is still a value.
+    Assigned,
     /// Machine instructions, copies and swaps on places. No values and no block parameters.
     Allocated,
     /// A flat list of machine instructions.
@@ -233,4 +258,7 @@ pub struct Resources {
     pub slots: u32,
     /// Whether some convergence barrier was spilled.
     pub barriers_spilled: bool,
+    /// Where in shared memory the slots are, if not in local memory. Each is a row of one word for
+    /// every thread.
+    pub shared_slots: Option<u32>,
 }

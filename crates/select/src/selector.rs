@@ -165,7 +165,10 @@ impl<'a> Selector<'a> {
 
     fn declare_block(&mut self, block: Block, general: Option<&IdSet<Value>>) {
         let new = self.out.new_block();
-        self.out.blocks[new].divergent = self.uniformity.is_divergent(block);
+        let data = &mut self.out.blocks[new];
+        data.divergent = self.uniformity.is_divergent(block);
+        data.splits = self.uniformity.splits(block);
+        data.weights = self.portable.blocks[block].weights;
         if let Some(name) = self.portable.block_names.get(block) {
             self.out.block_names.set(new, name);
         }
@@ -217,7 +220,13 @@ impl<'a> Selector<'a> {
                 self.end_block(Op::Return, &outputs);
             }
             Op::Discard => self.end_block(Op::Discard, &[]),
-            Op::Copy | Op::Swap | Op::Machine(..) => {
+            Op::Call(_)
+            | Op::Copy
+            | Op::Swap
+            | Op::Enter
+            | Op::PackBit(_)
+            | Op::TestBit(_)
+            | Op::Machine(..) => {
                 unreachable!("the verifier keeps machine instructions out of portable IR")
             }
         }

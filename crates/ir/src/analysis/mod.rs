@@ -2,12 +2,14 @@
 
 mod cfg;
 mod dominators;
+mod frequencies;
 mod liveness;
 mod loops;
 mod uniformity;
 
 pub use cfg::Cfg;
 pub use dominators::Dominators;
+pub use frequencies::Frequencies;
 pub use liveness::Liveness;
 pub use loops::{LoopData, Loops};
 pub use uniformity::Uniformity;

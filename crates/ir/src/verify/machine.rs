@@ -1,5 +1,7 @@
 //! The rules of machine IR: operand shapes, split edges, and uniform writes.
 
+use sassafras_sm::RegFile;
+
 use crate::analysis::Flow;
 use crate::{Constraint, Form, Function, Inst, Op, Operand, Problem, Shader, Source, Type};
 
@@ -40,9 +42,13 @@ pub(super) fn verify(shader: &Shader, flow: &Flow) -> Result<(), Problem> {
 fn inst_fault(form: Form, function: &Function, inst: &Inst) -> Option<&'static str> {
     let (results, sources) = (function.results(inst), function.sources(inst));
     let counts_fit = match inst.op {
-        Op::Machine(..) => true,
-        Op::Copy => results.len() == 1 && sources.len() == 1,
-        Op::Swap => form == Form::Allocated && results.len() == 2 && sources.len() == 2,
+        Op::Machine(..) | Op::Call(_) | Op::Enter => true,
+        Op::Copy => {
+            results.len() == sources.len() && (results.len() == 1 || form >= Form::Assigned)
+        }
+        Op::PackBit(bit) => results.len() == 1 && sources.len() == 1 + usize::from(bit > 0),
+        Op::TestBit(_) => results.len() == 1 && sources.len() == 1,
+        Op::Swap => form >= Form::Assigned && results.len() == 2 && sources.len() == 2,
         Op::Branch { .. } => results.is_empty() && sources.len() == 1,
         Op::Jump(_) | Op::Return | Op::Discard => results.is_empty(),
         _ => return Some("a portable operation is left"),
@@ -52,7 +58,7 @@ fn inst_fault(form: Form, function: &Function, inst: &Inst) -> Option<&'static s
         Some("the number of operands is wrong")
     } else if !vectors_are_whole(results) || !vectors_are_whole(sources) {
         Some("a vector's width does not match its components")
-    } else if values.any(|value| form == Form::Allocated || !matches!(function.values[value], Type::Reg(_))) {
+    } else if values.any(|value| !may_remain(form, function.values[value])) {
         Some("a value has no register file, or is left without a place")
     } else if results.iter().any(|result| !matches!(result.source, Source::Value(_) | Source::Place(_) | Source::Zero(_))) {
         Some("a result is not a register")
@@ -60,6 +66,14 @@ fn inst_fault(form: Form, function: &Function, inst: &Inst) -> Option<&'static s
         Some("a source is tied to a result that does not exist")
     } else {
         None
+    }
+}
+
+/// Whether the form has values of this type.
+fn may_remain(form: Form, ty: Type) -> bool {
+    match form {
+        Form::Assigned => ty == Type::Reg(RegFile::Mem),
+        _ => form < Form::Assigned && matches!(ty, Type::Reg(_)),
     }
 }
 

@@ -118,9 +118,13 @@ impl InstCheck<'_> {
                     outputs.flat_map(|output| (0..output.components).map(|_| output.ty)),
                 )
             }
-            Op::Copy | Op::Swap | Op::Machine(..) => {
-                self.refuse("a portable shader has no machine instructions")
-            }
+            Op::Call(_)
+            | Op::Copy
+            | Op::Swap
+            | Op::Enter
+            | Op::PackBit(_)
+            | Op::TestBit(_)
+            | Op::Machine(..) => self.refuse("a portable shader has no machine instructions"),
         }
     }
 

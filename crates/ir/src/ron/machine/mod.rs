@@ -26,13 +26,14 @@ use crate::{Block, BlockData, Form, Function, IdSet, Inst, Op, Resources, Shader
 
 /// Reads the field that marks a dump.
 fn read_state(node: Node, shader: &mut Shader) -> Parsed<()> {
-    let ([form], [slots, barriers_spilled]) =
-        node.record(["form"], ["slots", "barriers_spilled"])?;
-    let forms = [Form::Selected, Form::Spilled, Form::Allocated, Form::Code];
+    let ([form], [slots, barriers_spilled, shared_slots]) =
+        node.record(["form"], ["slots", "barriers_spilled", "shared_slots"])?;
+    let forms = [Form::Selected, Form::Spilled, Form::Assigned, Form::Allocated, Form::Code];
     shader.form = form.choice("form", &forms.map(|form| (form.into(), form)))?;
     shader.resources = Resources {
         slots: slots.map_or(Ok(0), Node::integer)?,
         barriers_spilled: barriers_spilled.map_or(Ok(false), Node::truth)?,
+        shared_slots: shared_slots.map(Node::integer).transpose()?,
     };
     Ok(())
 }
@@ -79,6 +80,7 @@ impl Reader<'_> {
             merge: merge.map(|name| self.blocks.find(name)).transpose()?,
             continue_at: continue_at.map(|name| self.blocks.find(name)).transpose()?,
             divergent: divergent.map_or(Ok(false), Node::truth)?,
+            ..BlockData::default()
         };
         Ok(())
     }

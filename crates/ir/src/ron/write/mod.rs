@@ -22,11 +22,12 @@ pub fn write(shader: &Shader) -> String {
 fn write_shader(f: &mut Formatter, shader: &Shader) -> fmt::Result {
     writeln!(f, "Shader(\n    version: {VERSION},")?;
     if shader.form != Form::Portable {
-        let Resources { slots, barriers_spilled } = shader.resources;
+        let Resources { slots, barriers_spilled, shared_slots } = shader.resources;
         writeln!(f, "    // A dump of the compiler's state. Any release may change its format.")?;
         write!(f, "    unstable: (form: {:?}", shader.form)?;
         if shader.resources != Resources::default() {
             write!(f, ", slots: {slots}, barriers_spilled: {barriers_spilled}")?;
+            shared_slots.iter().try_for_each(|offset| write!(f, ", shared_slots: {offset}"))?;
         }
         writeln!(f, "),")?;
     }

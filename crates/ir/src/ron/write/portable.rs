@@ -111,7 +111,13 @@ impl<'a> Writer<'a> {
                 write!(f, "Return({})", joined(outputs))
             }
             Op::Barrier | Op::Fence(_) | Op::Return | Op::Discard => write!(f, "{:?}", inst.op),
-            Op::Copy | Op::Swap | Op::Machine(..) => write!(f, "{:?} /* not portable */", inst.op),
+            Op::Call(_)
+            | Op::Copy
+            | Op::Swap
+            | Op::Enter
+            | Op::PackBit(_)
+            | Op::TestBit(_)
+            | Op::Machine(..) => write!(f, "{:?} /* not portable */", inst.op),
         }
     }
 }
