@@ -49,6 +49,7 @@ const STEPS: &[Step] = &[
     task("table", "judge table", &[NVDISASM]),
     task("words", "judge words", &[PTXAS, NVDISASM]),
     task("cubin", "judge cubin", &[PTXAS, NVDISASM, CUOBJDUMP]),
+    task("texture", "judge texture", &[PTXAS]),
 ];
 
 pub fn run(args: &Args) -> Result<()> {

@@ -177,3 +177,36 @@ impl<'a> Elf<'a> {
         Ok(format!("{numbers:x?} {stored:?} {is_headers}"))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use sassafras_cubin::{Param, write};
+
+    use super::*;
+
+    #[test]
+    fn a_description_shows_every_property_of_the_kernel() {
+        let changes: [fn(&mut Kernel); 10] = [
+            |kernel| kernel.name.push('2'),
+            |kernel| kernel.code[5] = 1,
+            |kernel| kernel.gprs += 1,
+            |kernel| kernel.shared_bytes = 4,
+            |kernel| kernel.local_bytes = 4,
+            |kernel| kernel.barriers = 1,
+            |kernel| kernel.workgroup = Some([1; 3]),
+            |kernel| kernel.params.push(Param { offset: 0, size: 4 }),
+            |kernel| kernel.exit_offsets.push(0),
+            |kernel| kernel.shuffle_offsets.push(0),
+        ];
+        for &sm in Sm::ALL {
+            let base =
+                Kernel { name: "k".into(), sm, code: vec![0; 128], gprs: 8, ..Kernel::default() };
+            for (index, change) in changes.iter().enumerate() {
+                let mut changed = base.clone();
+                change(&mut changed);
+                let [before, after] = [&base, &changed].map(|it| describe(&write(it)).unwrap());
+                assert_ne!(before, after, "change {index} on {sm}");
+            }
+        }
+    }
+}

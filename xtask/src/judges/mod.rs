@@ -1,8 +1,12 @@
 //! `cargo xtask judge`: our encodings and files, held against NVIDIA's tools.
 
+#[cfg(test)]
+mod attributes;
 mod cubin;
+mod dataflow;
 mod ptx;
 mod table;
+mod texture;
 mod words;
 
 use anyhow::{Result, ensure};
@@ -25,6 +29,8 @@ enum Judge {
     Words,
     /// cuobjdump and nvdisasm read our cubins, and they match ptxas's.
     Cubin,
+    /// Our texture instructions take their operands in the order that ptxas uses.
+    Texture,
 }
 
 pub fn run(args: &Args) -> Result<()> {
@@ -32,6 +38,7 @@ pub fn run(args: &Args) -> Result<()> {
         Judge::Table => table::judge,
         Judge::Words => words::judge,
         Judge::Cubin => cubin::judge,
+        Judge::Texture => texture::judge,
     };
     let versions = if args.sm.is_empty() { Sm::ALL } else { &args.sm };
     let verdicts: Vec<Result<String>> = versions.par_iter().map(|&sm| judge(sm)).collect();

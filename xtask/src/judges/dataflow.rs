@@ -1,0 +1,141 @@
+//! Follows values through straight-line machine code, by name.
+//!
+//! A load names its words by their addresses, a move keeps a name, and any other instruction makes one
+//! from those of its sources. Two programs that agree on names agree on operand order, whatever
+//! registers they chose.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+use anyhow::{Result, bail};
+use sassafras_isa::{Guard, Instruction, Mod, Opcode, Operand, Reg, Slot, decode_all};
+use sassafras_sm::Sm;
+
+const A_XOR_B: u32 = 0x3c;
+
+/// The operands of a texture instruction.
+#[derive(Debug, PartialEq, Eq)]
+pub struct Sample {
+    /// `Lz` for a level of zero, also where that is passed under `.LL`.
+    pub level: Option<Mod>,
+    /// The first source vector.
+    pub first: Vec<String>,
+    /// The second source vector. A handle in a uniform register is put in front of it.
+    pub second: Vec<String>,
+}
+
+/// What a program does, up to its first `EXIT`.
+#[derive(Default)]
+pub struct Trace {
+    registers: HashMap<Reg, String>,
+    /// The words stored to global memory or to attributes, by offset or address.
+    pub stores: BTreeMap<u32, String>,
+    pub samples: Vec<Sample>,
+}
+
+impl Trace {
+    pub fn of(sm: Sm, code: &[u8]) -> Result<Self> {
+        let mut trace = Self::default();
+        for instruction in decode_all(sm, code)? {
+            if instruction.opcode == Opcode::Bra || instruction.guard != Guard::ALWAYS {
+                // SM70 kernels start with a shuffle that never runs.
+                if instruction.guard == (Guard { negated: true, ..Guard::ALWAYS }) {
+                    continue;
+                }
+                bail!("the code is not straight: {}", instruction.display(sm));
+            } else if instruction.opcode == Opcode::Exit {
+                return Ok(trace);
+            }
+            trace.step(&instruction);
+        }
+        bail!("the code never exits")
+    }
+
+    pub fn register(&self, reg: Reg) -> String {
+        let unwritten = if reg.is_zero() { "0" } else { "undefined" };
+        self.registers.get(&reg).map_or(unwritten, String::as_str).to_owned()
+    }
+
+    /// The names of the words in a source.
+    fn source(&self, instruction: &Instruction, index: u8) -> Vec<String> {
+        match instruction.sources[usize::from(index)].operand {
+            Operand::Reg(reg) => (0..instruction.width(Slot::Source(index)))
+                .map(|word| self.register(Reg::new(reg.file, reg.index.saturating_add(word))))
+                .collect(),
+            Operand::Imm(value) => vec![value.to_string()],
+            other => vec![format!("{other:?}")],
+        }
+    }
+
+    fn step(&mut self, instruction: &Instruction) {
+        let source = |index| self.source(instruction, index);
+        let is_zero = |index| source(index) == ["0"];
+        let words_from = |space: &str, index| {
+            let start = immediate(instruction, index);
+            (0..4).map(|word| format!("{space}[{:#x}]", start + 4 * word)).collect()
+        };
+        let made: Vec<String> = match instruction.opcode {
+            Opcode::Mov | Opcode::R2ur => source(0),
+            Opcode::Imad if is_zero(0) || is_zero(1) => source(2),
+            Opcode::Lop3 if immediate(instruction, 3) == A_XOR_B => {
+                vec![exclusive_or(&source(0)[0], &source(1)[0])]
+            }
+            Opcode::Ldg => words_from("global", 1),
+            Opcode::Ald => words_from("input", 0),
+            Opcode::Ipa if instruction.mods.has(Mod::Pass) => words_from("linear", 0),
+            Opcode::Ipa => words_from("flat", 0),
+            Opcode::Stg => return self.store(immediate(instruction, 1), source(3)),
+            Opcode::Ast => return self.store(immediate(instruction, 0), source(2)),
+            Opcode::Tex | Opcode::TexUniform => self.sample(instruction),
+            Opcode::Mufu if instruction.mods.has(Mod::Rcp) => vec![format!("1/{}", source(0)[0])],
+            Opcode::Fmul => {
+                let mut factors = [source(0), source(1)].concat();
+                factors.sort();
+                vec![factors.join(" * ")]
+            }
+            other => vec![format!("{other:?}"); 4],
+        };
+        let written = instruction.writes().flat_map(|write| {
+            (0..write.count).map(move |word| Reg::new(write.reg.file, write.reg.index + word))
+        });
+        self.registers.extend(written.zip(made));
+    }
+
+    fn store(&mut self, start: u32, words: Vec<String>) {
+        self.stores.extend((start..).step_by(4).zip(words));
+    }
+
+    /// Notes the operands, and names the channels that the mask asks for.
+    fn sample(&mut self, instruction: &Instruction) -> Vec<String> {
+        let mut level = [Mod::Lz, Mod::Ll].into_iter().find(|&level| instruction.mods.has(level));
+        let (first, mut second) = (self.source(instruction, 0), self.source(instruction, 1));
+        if instruction.opcode == Opcode::TexUniform {
+            second.truncate(usize::from(level == Some(Mod::Ll)));
+            second.insert(0, self.source(instruction, 2).swap_remove(0));
+        }
+        if level == Some(Mod::Ll) && second.pop_if(|name| name == "0").is_some() {
+            level = Some(Mod::Lz);
+        }
+        self.samples.push(Sample { level, first, second });
+        let mask = immediate(instruction, instruction.sources.len() - 1);
+        (0..4).filter(|channel| mask >> channel & 1 == 1).map(channel_name).collect()
+    }
+}
+
+pub fn channel_name(channel: u32) -> String {
+    format!("channel {channel}")
+}
+
+/// Equal terms cancel, so that a swap made of three XORs gives the names back.
+fn exclusive_or(a: &str, b: &str) -> String {
+    let [a, b] = [a, b].map(|name| name.split(" ^ ").collect::<BTreeSet<_>>());
+    a.symmetric_difference(&b).copied().collect::<Vec<_>>().join(" ^ ")
+}
+
+fn immediate(instruction: &Instruction, source: usize) -> u32 {
+    match instruction.sources[source].operand {
+        Operand::Imm(value) => value,
+        other => {
+            unreachable!("the decoder gives an offset or a mask as an immediate, not {other:?}")
+        }
+    }
+}
