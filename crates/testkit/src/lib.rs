@@ -2,8 +2,11 @@
 
 mod generate;
 mod ptx;
+mod samples;
 mod shrink;
 
 pub use generate::{generate, generate_kernel};
 pub use ptx::{Unprintable, ptx, ptx_copies};
+pub use samples::{Sample, Tolerance, samples};
+pub use sassafras_cli::simulate;
 pub use shrink::{exact_outcome, shrink};

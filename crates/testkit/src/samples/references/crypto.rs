@@ -1,0 +1,22 @@
+//! SHA-256 and ChaCha20, by RustCrypto's implementations.
+
+use chacha20::ChaCha20;
+use chacha20::cipher::{KeyIvInit, StreamCipher, StreamCipherSeek};
+use sha2::{Digest, Sha256};
+
+use super::Memory;
+
+pub fn sha256(memory: &mut Memory) {
+    let messages = memory.bytes("messages").chunks(4 * memory.size("stride"));
+    let sized = messages.zip(memory.words("lengths")).take(memory.size("n"));
+    let digests = sized.flat_map(|(message, length)| Sha256::digest(&message[..length as usize]));
+    memory.store_bytes("digests", digests);
+}
+
+pub fn chacha20(memory: &mut Memory) {
+    let mut data = memory.bytes("data")[..64 * memory.size("blocks")].to_vec();
+    let mut cipher = ChaCha20::new(memory.bytes("key").into(), memory.bytes("nonce").into());
+    cipher.seek(64 * u64::from(memory.word("counter")));
+    cipher.apply_keystream(&mut data);
+    memory.store_bytes("data", data);
+}
