@@ -3,6 +3,7 @@
 mod checks;
 mod judges;
 mod nvdisasm;
+mod ptxas_runs;
 mod tools;
 
 use std::path::Path;
@@ -21,6 +22,8 @@ enum Task {
     Tools,
     /// Compares our encodings and files with what NVIDIA's tools read and write.
     Judge(judges::Args),
+    /// Runs ptxas's code on the simulator, and holds its stalls against the latency table.
+    JudgeSim(ptxas_runs::Args),
 }
 
 impl Task {
@@ -29,6 +32,7 @@ impl Task {
             Self::Test(args) => checks::run(&args),
             Self::Tools => tools::run(),
             Self::Judge(args) => judges::run(&args),
+            Self::JudgeSim(args) => ptxas_runs::run(&args),
         }
     }
 }
