@@ -59,7 +59,8 @@ pub(crate) fn first_fit(
     }
     let mods = instruction.mods.bits();
     let mut nearest = (None, Cause::Missing(sm));
-    for layout in entry.layouts(sm) {
+    let uniform = instruction.is_uniform();
+    for layout in entry.layouts(sm).filter(|layout| uniform || !layout.uniform) {
         let mut writer = Writer { layout, instruction, index, word: 0, taken: 0, placed: 0 };
         match writer.row(mods) {
             Ok(()) => return Ok((layout, writer.word)),
@@ -104,7 +105,7 @@ struct Writer<'a> {
     instruction: &'a Instruction,
     index: u32,
     word: u128,
-    /// The bits that fields have claimed.
+    /// The bits that fields have claimed. Kept in debug builds only.
     taken: u128,
     /// How many steps have succeeded.
     placed: u8,
@@ -127,18 +128,19 @@ impl Writer<'_> {
         if layout.uniform {
             self.word |= 1 << NAMES_UNIFORM;
         }
-        let guard = layout.guard();
         if self.instruction.guard == Guard::ALWAYS {
             self.put(bits(12, 4), 7);
             Ok(())
         } else {
-            self.field(&guard, form)
+            self.field(&layout.guard(), form)
         }
     }
 
     fn claim(&mut self, mask: u128, value: u128) {
-        debug_assert!(self.taken & mask == 0, "fields of {} overlap", self.layout.head.name);
-        self.taken |= mask;
+        if cfg!(debug_assertions) {
+            assert!(self.taken & mask == 0, "fields of {} overlap", self.layout.head.name);
+            self.taken |= mask;
+        }
         self.word |= value;
     }
 
@@ -187,6 +189,7 @@ impl Writer<'_> {
         { asked }.find(|form| *form != Form::Registers).unwrap_or(Form::Registers)
     }
 
+    #[inline(always)]
     fn field(&mut self, field: &Field, form: Form) -> Result<(), Cause> {
         let (slot, uniform) = (field.slot, self.layout.uniform);
         let arg = self.instruction.slot(slot);
@@ -285,6 +288,9 @@ impl Writer<'_> {
         negate: Option<u8>,
         absolute: Option<u8>,
     ) -> Result<(), Cause> {
+        if sign.is_empty() && !cfg!(debug_assertions) {
+            return Ok(());
+        }
         for (flag, at) in [(Sign::NEG, negate), (Sign::ABS, absolute)] {
             match at {
                 Some(at) => self.put(bits(at, 1), sign.contains(flag).into()),
@@ -295,6 +301,7 @@ impl Writer<'_> {
         Ok(())
     }
 
+    #[inline(always)]
     fn register(&mut self, slot: Slot, reg: Reg, file: RegFile, at: u8) -> Result<(), Cause> {
         let sm = self.layout.sm;
         if reg.file != file {

@@ -1,6 +1,6 @@
 //! What schedulers and the simulator ask about an instruction.
 
-use sassafras_sm::{Features, Pipe, RegFile, Sm};
+use sassafras_sm::{Pipe, RegFile, Sm};
 
 use crate::field::{File, Kind};
 use crate::{Instruction, Mod, Opcode, Operand, Reg, Slot};
@@ -89,7 +89,8 @@ impl Instruction {
 
     /// The least stall that the instruction itself needs, whatever follows it.
     pub fn least_stall(&self, sm: Sm) -> u8 {
-        self.opcode.entry().least_stall[usize::from(sm.has(Features::AMPERE_ENCODING))]
+        let mut stalls = self.opcode.entry().least_stall.iter();
+        stalls.find(|(versions, _)| versions.include(sm)).map_or(1, |&(_, stall)| stall)
     }
 
     /// The reuse cache that a source goes through, if it can carry a reuse flag: 0 to 2.

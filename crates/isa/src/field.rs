@@ -74,8 +74,11 @@ impl Bits {
 
     /// The low bits of `value`, moved to their place.
     pub const fn place(self, value: u64) -> u128 {
-        let (low, rest) = (value & ones(self.len), (value >> self.len) & ones(self.rest_len));
-        (low as u128) << self.at | (rest as u128) << self.rest_at
+        let low = ((value & ones(self.len)) as u128) << self.at;
+        if self.rest_len == 0 {
+            return low;
+        }
+        low | ((value >> self.len & ones(self.rest_len)) as u128) << self.rest_at
     }
 
     pub const fn read(self, word: u128) -> u64 {
@@ -385,6 +388,7 @@ impl Field {
     }
 
     /// The value that the operand must have in `instruction`, if it is not in use there.
+    #[inline]
     pub fn forced(&self, instruction: &Instruction, uniform: bool) -> Option<Arg> {
         match self.usage {
             Usage::With(suffix, _) if instruction.mods.has(suffix) => None,

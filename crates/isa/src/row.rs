@@ -5,30 +5,31 @@ use sassafras_sm::{Features, Pipe, RegFile, Sm};
 use crate::field::{Field, File, Form, Kind, Slot, field};
 use crate::{Instruction, Mod, Opcode, Operand, Reg};
 
-/// The SM versions that have some features and lack others.
+/// A set of SM versions, one bit each, chosen by their features.
 #[derive(Clone, Copy)]
-pub struct Versions {
-    needs: Features,
-    lacks: Features,
+pub struct Versions(u32);
+
+pub const fn with(features: Features) -> Versions {
+    let (mut set, mut left) = (0, Sm::ALL);
+    while let [sm, rest @ ..] = left {
+        (set, left) = (set | (sm.has(features) as u32) << *sm as u32, rest);
+    }
+    Versions(set)
 }
 
-pub const fn with(needs: Features) -> Versions {
-    Versions { needs, ..Versions::ALL }
-}
-
-pub const fn without(lacks: Features) -> Versions {
-    Versions::ALL.without(lacks)
+pub const fn without(features: Features) -> Versions {
+    Versions::ALL.without(features)
 }
 
 impl Versions {
-    pub const ALL: Self = Self { needs: Features::empty(), lacks: Features::empty() };
+    pub const ALL: Self = Self(u32::MAX);
 
-    pub const fn without(self, lacks: Features) -> Self {
-        Self { lacks, ..self }
+    pub const fn without(self, features: Features) -> Self {
+        Self(self.0 & !with(features).0)
     }
 
     pub const fn include(self, sm: Sm) -> bool {
-        sm.has(self.needs) && (self.lacks.is_empty() || !sm.has(self.lacks))
+        self.0 >> sm as u32 & 1 == 1
     }
 }
 
@@ -72,7 +73,10 @@ impl Suffix {
 
     /// The choice that a set of suffixes, one bit each, makes.
     pub fn chosen_by(&self, mods: u128) -> Option<&'static Choice> {
-        self.choices.iter().find(|choice| mod_bits(choice.0) == mods & self.mods)
+        let wanted = mods & self.mods;
+        let fits =
+            |named: &[Mod]| if wanted == 0 { named.is_empty() } else { mod_bits(named) == wanted };
+        self.choices.iter().find(|choice| fits(choice.0))
     }
 }
 
@@ -192,8 +196,8 @@ pub struct Entry {
     /// The operands that can cover more than one register.
     pub widths: &'static [(Slot, Width)],
     pub rule: Option<Rule>,
-    /// The least stall before SM80, and from it.
-    pub least_stall: [u8; 2],
+    /// The least stall that the instruction needs, where that is above 1. The first match counts.
+    pub least_stall: &'static [(Versions, u8)],
     /// The versions on which the arithmetic sources go through the reuse cache.
     pub reuses: Option<Versions>,
 }
@@ -217,7 +221,7 @@ pub const fn entry(opcode: Opcode, pipe: Pipe, rows: &'static [Row]) -> Entry {
         uniform_pipe: Pipe::Uniform,
         widths: &[],
         rule: None,
-        least_stall: [1, 1],
+        least_stall: &[],
         reuses: match pipe {
             Pipe::Special | Pipe::Control => None,
             _ => Some(Versions::ALL),
@@ -242,7 +246,7 @@ impl Entry {
         Self { reuses: Some(versions), ..self }
     }
 
-    pub const fn least_stall(self, least_stall: [u8; 2]) -> Self {
+    pub const fn least_stall(self, least_stall: &'static [(Versions, u8)]) -> Self {
         Self { least_stall, ..self }
     }
 

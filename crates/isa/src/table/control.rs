@@ -25,7 +25,7 @@ const fn barrier(slot: Slot, at: u8) -> Field {
 
 /// An instruction after which the warp may be somewhere else.
 const fn transfer(opcode: Opcode, rows: &'static [Row]) -> Entry {
-    entry(opcode, Pipe::Control, rows).least_stall([5, 5])
+    entry(opcode, Pipe::Control, rows).least_stall(&[(Versions::ALL, 5)])
 }
 
 const JUMP: &[Field] = &[condition(1), near_target(0), split_target(0)];
@@ -66,7 +66,7 @@ pub const ENTRIES: &[Entry] = &[
     transfer(Opcode::Bsync, &[row("BSYNC", 0x941, &[BARRIER_KIND], ON_BARRIER)]),
     entry(Opcode::Break, Pipe::Control, &[
         row("BREAK", 0x942, &[flag!(72, Reliable, ".RELIABLE").on(BLACKWELL)], ON_BARRIER),
-    ]),
+    ]).least_stall(&[(HOPPER, 5)]),
     entry(Opcode::Bmov, Pipe::BarrierMove, &[
         row("BMOV.32", 0x355, &[flag!(84, Clear, ".CLEAR")], &[DST, barrier(S0, 24)]),
         row("BMOV.32", 0x356, &[], &[barrier(D, 24), register(0, 32)]),
@@ -74,18 +74,19 @@ pub const ENTRIES: &[Entry] = &[
     entry(Opcode::Bar, Pipe::Control, &[
         row("BAR", 0xb1d, &[suffix(0, &[(&[Sync], 0, ".SYNC")]), fixed!(80, 1, ".DEFER_BLOCKING").on(AMPERE)],
             &[immediate(0, bits(54, 4))]),
-    ]).least_stall([5, 6]),
-    transfer(Opcode::Warpsync, &[
+    ]).least_stall(&[(BEFORE_AMPERE, 5), (AMPERE, 6)]),
+    entry(Opcode::Warpsync, Pipe::Control, &[
         row("WARPSYNC", 0x348, &[], &[condition(1), register(0, 32).on(BEFORE_HOPPER), register(0, 24).on(HOPPER)]),
         row("WARPSYNC", 0x948, &[], &[condition(1), immediate(0, bits(32, 32))]).on(BEFORE_HOPPER),
         row("WARPSYNC.ALL", 0x948, &[], &[condition(1), absent(0, Idle::Value(u32::MAX))]).on(HOPPER),
-    ]),
+    ]).least_stall(&[(BEFORE_AMPERE, 4), (HOPPER, 5)]),
     transfer(Opcode::Collective, &[
         row("WARPSYNC.COLLECTIVE", 0x348, &[fixed!(86, 1)], &[condition(2), register(0, 24), split_target(1)])
             .on(HOPPER),
     ]),
     transfer(Opcode::Endcollective, &[row("ENDCOLLECTIVE", 0x91b, &[], &[condition(0)]).on(HOPPER)]),
-    entry(Opcode::Yield, Pipe::Control, &[row("YIELD", 0x946, &[], &[condition(0)])]),
+    entry(Opcode::Yield, Pipe::Control, &[row("YIELD", 0x946, &[], &[condition(0)])])
+        .least_stall(&[(HOPPER, 5)]),
     entry(Opcode::Depbar, Pipe::Control, &[
         row("DEPBAR.LE", 0x91a, &[fixed!(47, 1)], &[
             immediate(0, bits(44, 3)).style(Style::Scoreboard),

@@ -81,5 +81,5 @@ pub const ENTRIES: &[Entry] = &[
         ]).on(HOPPER),
     ]).widths(&[(D, first_channels), (Slot::Result(1), later_channels), (S0, pair), (S2, pair)])
         .rule(SOME_CHANNEL),
-    entry(Opcode::Kill, Pipe::Control, &[row("KILL", 0x95b, &[fixed!(87, 7)], &[])]).least_stall([5, 5]),
+    entry(Opcode::Kill, Pipe::Control, &[row("KILL", 0x95b, &[fixed!(87, 7)], &[])]).least_stall(&[(Versions::ALL, 5)]),
 ];

@@ -226,10 +226,11 @@ pub const ENTRIES: &[Entry] = &[
             suffix(79, &[(&[Sc], 0, ".SC"), (&[], 1, ".ALL")]),
             suffix(76, &[(&[Cta], 0, ".CTA"), (&[Gpu], 2, ".GPU"), (&[Sys], 3, ".SYS")]),
         ], &[]),
-    ]).least_stall([5, 6]),
-    entry(Opcode::Errbar, Pipe::Control, &[row("ERRBAR", 0x9ab, &[], &[])]).least_stall([15, 15]),
+    ]).least_stall(&[(BEFORE_AMPERE, 5), (AMPERE, 6)]),
+    // ptxas gives this a stall of 0, which drains the pipeline. The longest stall is the nearest.
+    entry(Opcode::Errbar, Pipe::Control, &[row("ERRBAR", 0x9ab, &[], &[])]).least_stall(&[(Versions::ALL, 15)]),
     entry(Opcode::Cgaerrbar, Pipe::Control, &[row("CGAERRBAR", 0x5ab, &[], &[]).on(with(Features::CLUSTERS))])
-        .least_stall([6, 6]),
+        .least_stall(&[(Versions::ALL, 6)]),
     entry(Opcode::Cctl, Pipe::Memory, &[row("CCTL.IVALL", 0x98f, &[fixed!(24, 0xff), fixed!(87, 4)], &[])])
-        .least_stall([5, 4]),
+        .least_stall(&[(BEFORE_HOPPER, 5), (HOPPER, 4)]),
 ];
