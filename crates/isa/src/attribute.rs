@@ -8,5 +8,6 @@ pub const GENERIC: u32 = 0x80;
 pub const LOCATION_BYTES: u32 = 16;
 /// How many locations there are.
 pub const LOCATIONS: u32 = 32;
+/// Counted from 0 in each draw.
 pub const INSTANCE_ID: u32 = 0x2f8;
 pub const VERTEX_ID: u32 = 0x2fc;

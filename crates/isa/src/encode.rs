@@ -180,13 +180,13 @@ impl Writer<'_> {
 
     /// The form that the first source that is not a plain register asks for.
     fn form(&self) -> Form {
-        let asked = self.layout.fields().filter_map(|field| match field.kind {
+        let mut asked = self.layout.fields().filter_map(|field| match field.kind {
             Kind::Alu { role, .. } if role != Role::A => {
                 Some(Form::new(role, self.holds(self.instruction.slot(field.slot).operand)))
             }
             _ => None,
         });
-        { asked }.find(|form| *form != Form::Registers).unwrap_or(Form::Registers)
+        asked.find(|form| *form != Form::Registers).unwrap_or(Form::Registers)
     }
 
     #[inline(always)]

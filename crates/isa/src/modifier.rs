@@ -45,6 +45,9 @@ pub enum Mod {
     Lz, Ll, Pass,
 }
 
+// Sets of suffixes are also kept as the bits of a `u128`.
+const _: () = assert!(Mod::VARIANTS.len() <= u128::BITS as usize);
+
 impl Mod {
     /// This suffix in a set that is kept as one bit for each.
     pub(crate) const fn bit(self) -> u128 {

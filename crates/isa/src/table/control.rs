@@ -7,7 +7,7 @@ use crate::Mod::*;
 use crate::field::bits;
 use crate::row::{Row, entry, row};
 
-const fn near_target(source: u8) -> Field {
+const fn whole_target(source: u8) -> Field {
     field(Slot::Source(source), Kind::Target(bits(34, 48))).on(without(Features::SPLIT_BRANCH_OFFSET))
 }
 
@@ -28,7 +28,7 @@ const fn transfer(opcode: Opcode, rows: &'static [Row]) -> Entry {
     entry(opcode, Pipe::Control, rows).least_stall(&[(Versions::ALL, 5)])
 }
 
-const JUMP: &[Field] = &[condition(1), near_target(0), split_target(0)];
+const JUMP: &[Field] = &[condition(1), whole_target(0), split_target(0)];
 const LANES: Field =
     field(S2, Kind::Reg { file: File::Only(RegFile::UR), at: 24, negate: Some(30) }).style(Style::Bitwise);
 const BARRIER_KIND: Suffix =
@@ -40,21 +40,21 @@ pub const ENTRIES: &[Entry] = &[
         row("BRA", 0x947, &[suffix(32, &[(&[], 0, ""), (&[U], 1, ".U"), (&[Div], 2, ".DIV"), (&[Conv], 3, ".CONV")])], JUMP),
         row("BRA", 0x947, &[suffix(32, &[(&[U, Any], 1 | 1 << 52, ".U.ANY")])], JUMP).on(HOPPER),
         row("BRA.U", 0x547, &[fixed!(32, 1), fixed!(87, 7), fixed!(91, 1)],
-            &[predicate(1, 24).file(RegFile::UP), near_target(0), split_target(0)]).on(AMPERE),
+            &[predicate(1, 24).file(RegFile::UP), whole_target(0), split_target(0)]).on(AMPERE),
     ]),
     transfer(Opcode::BraMask, &[
         row("BRA", 0x947, &[suffix(32, &[(&[Div], 2, ".DIV"), (&[Conv], 3, ".CONV")]), fixed!(91, 1)], &[
             condition(1),
             LANES.on(BEFORE_BLACKWELL),
             register(2, 24).file(RegFile::UR).on(BLACKWELL),
-            near_target(0),
+            whole_target(0),
             split_target(0),
         ]).on(AMPERE),
     ]),
     transfer(Opcode::Call, &[row("CALL.REL.NOINC", 0x944, &[fixed!(86, 1)], JUMP)]),
     transfer(Opcode::Ret, &[
         row("RET.REL.NODEC", 0x950, &[fixed!(86, 1)], &[
-            condition(2), register(0, 24), near_target(1).style(Style::Joined), split_target(1).style(Style::Joined),
+            condition(2), register(0, 24), whole_target(1).style(Style::Joined), split_target(1).style(Style::Joined),
         ]),
     ]).widths(&[(S0, pair)]),
     transfer(Opcode::Exit, &[row("EXIT", 0x94d, &[], &[condition(0)])]),

@@ -66,8 +66,8 @@ const COMPARISON: &[Suffix] = &[
     flag!(72, Ex, ".EX"),
 ];
 const LOW_WORDS: Field = predicate(3, 68).usage(Usage::With(Ex, Idle::Zero));
-const IMMEDIATE_PAIR: [Field; 2] =
-    [immediate(0, bits(24, 32)).hidden(), immediate(1, bits(56, 32)).style(Style::UpperHalf)];
+const IMMEDIATE_PAIR: &[Field] =
+    &[DST, immediate(0, bits(24, 32)).hidden(), immediate(1, bits(56, 32)).style(Style::UpperHalf)];
 
 const SPLIT_TABLE: Field = immediate(3, bits(64, 3).then(72, 5));
 const WHOLE_TABLE: Field = immediate(3, bits(72, 8));
@@ -96,7 +96,7 @@ pub const ENTRIES: &[Entry] = &[
             .forms(&[Form::UniformB]).uniform_guard().on(WIDE_INTEGERS),
     ]).widths(&[(D, sized), (S0, sized)]).uniform_pipe(Pipe::UniformMove),
     entry(Opcode::Mov64, Pipe::Select, &[
-        row("MOV.64", 0x402, &[], &[DST, IMMEDIATE_PAIR[0], IMMEDIATE_PAIR[1]])
+        row("MOV.64", 0x402, &[], IMMEDIATE_PAIR)
             .on(WIDE_INTEGERS).twin("UMOV.64", 0x482, WIDE_INTEGERS),
     ]).widths(&[(D, pair)]).uniform_pipe(Pipe::UniformMove),
     entry(Opcode::Sel, Pipe::Select, &[

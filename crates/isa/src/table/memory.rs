@@ -20,6 +20,7 @@ const SCALE: Suffix = suffix(78, &[(&[], 0, ""), (&[X4], 1, ""), (&[X8], 2, ""),
 const WITH_UNIFORM: Suffix = fixed!(NAMES_UNIFORM, 1);
 /// A 64-bit address, and the usual eviction priority.
 const GLOBAL: Suffix = fixed!(72, 1 | 1 << 12, ".E");
+/// The usual eviction priority.
 const KEEP: Suffix = fixed!(84, 1);
 const NO_FAULT_PREDICATE: Suffix = fixed!(81, 7);
 
@@ -33,6 +34,7 @@ const ORDERS: &[Choice] = &[
     (&[Strong, Sys], 10, ".STRONG.SYS"), (&[], 0, ""), (&[Constant], 4, ".CONSTANT"),
 ];
 
+/// The first `count` orders: before SM80, and from it.
 const fn orders(count: usize) -> [Suffix; 2] {
     [suffix(77, OLD_ORDERS.split_at(count).0).on(BEFORE_AMPERE), suffix(77, ORDERS.split_at(count).0).on(AMPERE)]
 }
@@ -41,6 +43,7 @@ const fn orders(count: usize) -> [Suffix; 2] {
 macro_rules! global {
     ($orders:expr; $($suffix:expr),*) => { &[GLOBAL, $($suffix,)* orders($orders)[0], orders($orders)[1]] };
 }
+// How many of the orders each kind of access can have.
 const ATOMIC: usize = 3;
 const STORE: usize = 4;
 const LOAD: usize = 5;
@@ -68,23 +71,25 @@ const TYPE: Suffix =
 const FLOAT_ADD: Suffix = suffix(73, &[(&[Add, F32], 9, ".ADD.F32.FTZ.RN")]);
 const SHARED_TYPE: Suffix = suffix(73, &[(&[], 0, ""), (&[S32], 1, ".S32"), (&[U64], 2, ".64")]);
 const SWAP_TYPE: Suffix = flag!(74, U64, ".64");
+/// As [`DESCRIBED`], for a reduction: before SM100, and from it.
 const RED_DESCRIBED: [Suffix; 2] =
     [fixed!(71, 1 | 3 << 19).on(BEFORE_BLACKWELL), fixed!(81, 1 | 3 << 9).on(BLACKWELL)];
 const SPIN: Suffix = suffix(87, &[(&[Spin], 3, ".CAST.SPIN")]);
 
-const TYPED_OPERATION: Rule = (
-    |atomic| {
-        let any = |mods: &[Mod]| mods.iter().any(|&suffix| atomic.mods.has(suffix));
-        match () {
-            () if any(&[F32]) => any(&[Add]),
-            () if any(&[S64]) => any(&[Min, Max]),
-            () if any(&[S32]) => any(&[Add, Min, Max]),
-            () if any(&[U64]) && atomic.opcode == Opcode::Atoms => any(&[Exch]),
-            () => !(any(&[U64]) && any(&[Inc, Dec])),
-        }
-    },
-    "the operation does not exist for that type",
-);
+const TYPED_OPERATION: Rule = (has_typed_operation, "the operation does not exist for that type");
+
+fn has_typed_operation(atomic: &Instruction) -> bool {
+    let has = |suffix| atomic.mods.has(suffix);
+    let operations: &[Mod] = match [F32, S32, S64, U64].into_iter().find(|&ty| has(ty)) {
+        None => return true,
+        Some(F32) => &[Add],
+        Some(S32) => &[Add, Min, Max],
+        Some(S64) => &[Min, Max],
+        Some(_) if atomic.opcode == Opcode::Atoms => &[Exch],
+        Some(_) => &[Add, Min, Max, And, Or, Xor, Exch],
+    };
+    operations.iter().copied().any(has)
+}
 
 const fn offset(len: u8) -> Field {
     field(S1, Kind::Imm { bits: bits(40, len), signed: true, unit: 1 }).hidden()
