@@ -1,6 +1,9 @@
 //! The developers' driver: `cargo xtask`.
 
+#[cfg(unix)]
+mod bench;
 mod checks;
+mod fuzz;
 mod judges;
 mod nvdisasm;
 mod ptxas_runs;
@@ -24,6 +27,11 @@ enum Task {
     Judge(judges::Args),
     /// Runs ptxas's code on the simulator, and holds its stalls against the latency table.
     JudgeSim(ptxas_runs::Args),
+    /// Runs random programs on the simulator and the interpreter, and shrinks those that differ.
+    Fuzz(fuzz::Args),
+    /// Measures compile time and code beside ptxas.
+    #[cfg(unix)]
+    Bench(bench::Args),
 }
 
 impl Task {
@@ -33,6 +41,9 @@ impl Task {
             Self::Tools => tools::run(),
             Self::Judge(args) => judges::run(&args),
             Self::JudgeSim(args) => ptxas_runs::run(&args),
+            Self::Fuzz(args) => fuzz::run(&args),
+            #[cfg(unix)]
+            Self::Bench(args) => bench::run(&args),
         }
     }
 }

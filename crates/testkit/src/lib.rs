@@ -1,5 +1,6 @@
 //! Random programs, samples and comparisons that the tests and xtask share.
 
+pub mod fuzz;
 mod generate;
 mod ptx;
 mod samples;
