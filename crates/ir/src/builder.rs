@@ -3,19 +3,22 @@
 use arrayvec::ArrayVec;
 
 use crate::{
-    Access, Arith, AtomicOp, Block, Builtin, Input, Lod, Op, Operand, Param, ParamType, Pos, Scope,
-    Shader, Shuffle, Source, Stage, Type, Value, Vote,
+    Access, Arith, AtomicOp, Block, Builtin, Callee, Function, Input, Lod, Op, Operand, Param,
+    ParamType, Pos, Scope, Shader, Shuffle, Source, Stage, Type, Value, Vote,
 };
 
 /// Appends instructions to a current block. It checks nothing: [`crate::verify`] does.
 #[derive(Clone, Debug)]
 pub struct Builder {
-    /// The shader so far. Declarations with no method here go straight into it.
+    /// The shader so far. Declarations with no method here go straight into it. While a callee is
+    /// built, that is its `function`.
     pub shader: Shader,
     /// The position that new instructions get.
     pub pos: Option<Pos>,
     block: Block,
     args: Vec<Operand>,
+    /// The functions that wait for a callee to be finished, each with its current block.
+    suspended: Vec<(Function, Block)>,
 }
 
 impl Builder {
@@ -28,11 +31,28 @@ impl Builder {
 
     /// Goes on at the end of `block`.
     pub fn resume(shader: Shader, block: Block) -> Self {
-        Self { shader, pos: None, block, args: Vec::new() }
+        Self { shader, pos: None, block, args: Vec::new(), suspended: Vec::new() }
     }
 
     pub fn finish(self) -> Shader {
         self.shader
+    }
+
+    /// Sets the current function aside, and starts in the entry block of a new callee. That block's
+    /// parameters are the callee's arguments.
+    pub fn begin_callee(&mut self) {
+        let callee = Function { is_callee: true, ..Function::default() };
+        self.suspended.push((std::mem::replace(&mut self.shader.function, callee), self.block));
+        self.block = self.new_block();
+    }
+
+    /// Adds the newest callee to the shader, gives its position, and goes on where it was begun.
+    pub fn end_callee(&mut self, name: impl Into<String>, results: Vec<Type>) -> u16 {
+        let (outer, block) = self.suspended.pop().expect("a callee has been begun");
+        let function = std::mem::replace(&mut self.shader.function, outer);
+        self.block = block;
+        self.shader.callees.push(Callee { name: name.into(), results, function, pos: self.pos });
+        (self.shader.callees.len() - 1) as u16
     }
 
     pub fn new_block(&mut self) -> Block {
@@ -59,6 +79,11 @@ impl Builder {
         (header.merge, header.continue_at) = (Some(merge), continue_at);
     }
 
+    /// Says how often, in proportion, a lane takes each way of the current block's branch.
+    pub fn set_weights(&mut self, then: u32, otherwise: u32) {
+        self.shader.function.blocks[self.block].weights = Some([then, otherwise]);
+    }
+
     pub fn type_of(&self, source: impl Into<Source>) -> Type {
         self.shader.function.type_of(source.into())
     }
@@ -68,11 +93,16 @@ impl Builder {
         let function = &mut self.shader.function;
         let values: ArrayVec<Value, 4> = (0..count).map(|_| function.values.push(ty)).collect();
         let results: ArrayVec<Operand, 4> = values.iter().map(|&value| value.into()).collect();
+        self.append(op, &results, args);
+        values
+    }
+
+    fn append(&mut self, op: Op, results: &[Operand], args: &[Source]) {
+        let function = &mut self.shader.function;
         self.args.clear();
         self.args.extend(args.iter().map(|&arg| Operand::from(arg)));
-        let inst = function.inst(op, &results, &self.args, self.pos);
+        let inst = function.inst(op, results, &self.args, self.pos);
         function.blocks[self.block].insts.push(inst);
-        values
     }
 
     fn emit_value(&mut self, op: Op, ty: Type, args: &[Source]) -> Value {
@@ -199,6 +229,16 @@ impl Builder {
         let lod = if level.is_some() { Lod::Explicit } else { Lod::Implicit };
         let args: ArrayVec<Source, 4> = [texture.into(), u, v].into_iter().chain(level).collect();
         self.emit(Op::Sample(lod), Type::F32, 4, &args)
+    }
+
+    /// Calls the callee at this position, and gives what it returns.
+    pub fn call(&mut self, callee: u16, args: &[Source]) -> Vec<Value> {
+        let Shader { callees, function, .. } = &mut self.shader;
+        let types = callees.get(usize::from(callee)).map_or(&[][..], |callee| &callee.results);
+        let values: Vec<Value> = types.iter().map(|&ty| function.values.push(ty)).collect();
+        let results: Vec<Operand> = values.iter().map(|&value| value.into()).collect();
+        self.append(Op::Call(callee), &results, args);
+        values
     }
 
     pub fn jump(&mut self, target: Block, args: &[Source]) {

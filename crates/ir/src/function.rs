@@ -177,6 +177,14 @@ impl Function {
         self.terminator(block).op.successors()
     }
 
+    /// The position of each callee that the block calls, once for each call.
+    pub fn calls(&self, block: Block) -> impl Iterator<Item = usize> {
+        self.blocks[block].insts.iter().filter_map(|inst| match inst.op {
+            Op::Call(index) => Some(index.into()),
+            _ => None,
+        })
+    }
+
     /// Whether the block does nothing but end the lanes that enter it.
     pub fn is_bare_exit(&self, block: Block) -> bool {
         !self.is_callee

@@ -34,6 +34,11 @@ impl Type {
         }
     }
 
+    /// How many 32-bit words hold a value of the type.
+    pub const fn words(self) -> usize {
+        self.bits().div_ceil(32) as usize
+    }
+
     /// The bits that a value of the type can have set.
     pub const fn mask(self) -> u64 {
         u64::MAX >> (64 - self.bits())

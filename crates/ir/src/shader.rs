@@ -3,7 +3,7 @@
 use sassafras_isa::Instruction;
 use strum::{EnumString, IntoStaticStr, VariantArray};
 
-use crate::{Function, Pos, Type};
+use crate::{Block, Function, Pos, Type};
 
 /// A shader at any point of the pipeline.
 #[derive(Clone, Debug)]
@@ -98,6 +98,14 @@ pub struct Callee {
     pub results: Vec<Type>,
     pub function: Function,
     pub pos: Option<Pos>,
+}
+
+impl Callee {
+    /// The types of its arguments, in portable IR.
+    pub fn params(&self) -> impl Iterator<Item = Type> {
+        let function = &self.function;
+        function.blocks[Block::ENTRY].params.iter().map(|&param| function.values[param])
+    }
 }
 
 /// How far a shader has come.

@@ -158,9 +158,14 @@ impl Loops {
             let cycle = headed.map_or(self.innermost[block], |id| self.loops[id].parent);
             let mut owner = cycle;
             let in_irreducible = cycle.is_some_and(|id| self.loops[id].irreducible);
-            let is_empty_latch = function.blocks[block].insts.len() == 1
-                && matches!(function.successors(block)[..], [to] if cfg.is_back_edge(block, to));
-            if !in_irreducible && !is_empty_latch {
+            // An empty latch belongs to its cycle, and a callee's lanes return after all its loops.
+            let stays_put = function.blocks[block].insts.len() == 1
+                && match function.successors(block)[..] {
+                    [] => function.is_callee,
+                    [to] => cfg.is_back_edge(block, to),
+                    _ => false,
+                };
+            if !in_irreducible && !stays_put {
                 let owners = cfg.forward_predecessors(block).map(|from| self.innermost[from]);
                 owner = owners.reduce(|a, b| self.common(a, b)).flatten();
                 while let Some(id) = owner.filter(|_| owner != cycle) {

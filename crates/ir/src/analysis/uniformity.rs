@@ -14,7 +14,7 @@ use crate::{Block, Builtin, Function, IdSet, IdVec, Inst, Loop, Op, Source, Spac
 /// After this many sweeps all loops are taken to diverge, so that time stays linear.
 const PATIENT_SWEEPS: u32 = 8;
 
-/// The uniformity of a portable function.
+/// The uniformity of a portable function. In a callee, the warp is the lanes that called together.
 #[derive(Clone, Debug)]
 pub struct Uniformity {
     /// A value is uniform at positions below this: a loop that lanes leave one by one gives each
@@ -41,6 +41,7 @@ impl Uniformity {
             splits: IdSet::default(),
             meetings: IdVec::filled(function.blocks.len(), None),
         };
+        uniformity.make_params_vary(function, Block::ENTRY);
         let split_ends = split_ends(function, &flow.loops);
         let mut sweeps = 1;
         while uniformity.sweep(function, flow, &split_ends) {

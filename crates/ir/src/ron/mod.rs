@@ -31,8 +31,18 @@ pub const MAX_NESTING: usize = 48;
 pub const MAX_EXPANSION: usize = 8_000_000;
 
 const REQUIRED_FIELDS: [&str; 3] = ["version", "stage", "blocks"];
-const OPTIONAL_FIELDS: [&str; 9] =
-    ["name", "params", "inputs", "outputs", "shared", "local", "constants", "uniforms", "unstable"];
+const OPTIONAL_FIELDS: [&str; 10] = [
+    "name",
+    "params",
+    "inputs",
+    "outputs",
+    "shared",
+    "local",
+    "constants",
+    "uniforms",
+    "functions",
+    "unstable",
+];
 
 type Parsed<T> = Result<T, Problem>;
 
@@ -72,14 +82,17 @@ fn read_shader(root: Node, text_bytes: usize) -> Parsed<Shader> {
         return Err(root.expected("`Shader(version: 1, ...)`"));
     }
     let ([_, stage, blocks], optional) = root.fields(REQUIRED_FIELDS, OPTIONAL_FIELDS)?;
-    let [name, params, inputs, outputs, shared, local, constants, uniforms, unstable] = optional;
+    let [name, params, inputs, outputs, shared, local, constants, uniforms, functions, unstable] =
+        optional;
     let name = name.map_or(Ok("main"), Node::string)?;
     let mut shader = Shader::new(name, declarations::read_stage(stage)?);
     shader.pos = stage.pos();
     let lists = Declarations { params, inputs, outputs, shared, local, constants, uniforms };
     let declared = lists.read(&mut shader)?;
     match unstable {
-        None => portable::read(shader, &declared, blocks, MAX_EXPANSION + 2 * text_bytes),
-        Some(state) => machine::read(shader, state, blocks),
+        None => {
+            portable::read(shader, &declared, functions, blocks, MAX_EXPANSION + 2 * text_bytes)
+        }
+        Some(state) => machine::read(shader, state, functions, blocks),
     }
 }

@@ -178,6 +178,17 @@ impl<'a> BlockNames<'a> {
     }
 }
 
+/// The condition and the arms of an `If`, and its weights.
+pub(super) fn branch_items(node: Node<'_>) -> Parsed<([Node<'_>; 3], Option<[u32; 2]>)> {
+    let (items, [weights]) = node.fields(["condition", "then", "else"], ["weights"])?;
+    let Some(weights) = weights else { return Ok((items, None)) };
+    if weights.head() != "Weights" {
+        return Err(weights.expected("`Weights(then, else)`"));
+    }
+    let [then, otherwise] = weights.args(["then", "else"])?;
+    Ok((items, Some([then.integer()?, otherwise.integer()?])))
+}
+
 /// The items of a list that may be left out.
 pub(super) fn optional_list(node: Option<Node<'_>>) -> Parsed<impl Iterator<Item = Node<'_>>> {
     Ok(node.map(Node::list).transpose()?.into_iter().flatten())

@@ -2,19 +2,26 @@
 
 use sassafras_sm::RegFile;
 
+use super::Subject;
 use crate::analysis::Flow;
-use crate::{Constraint, Form, Function, Inst, Op, Operand, Problem, Shader, Source, Type};
+use crate::{Block, Constraint, Form, Function, Inst, Op, Operand, Problem, Source, Type};
 
-pub(super) fn verify(shader: &Shader, flow: &Flow) -> Result<(), Problem> {
-    let function = &shader.function;
+pub(super) fn verify(subject: Subject, flow: &Flow) -> Result<(), Problem> {
+    let Subject { shader, function, .. } = subject;
+    let mut returns = 0;
     for &block in flow.loops.order() {
         let data = &function.blocks[block];
         for inst in &data.insts {
             let writes_uniform = function.results(inst).iter().any(|result| {
                 matches!(function.type_of(result.source), Type::Reg(file) if file.is_uniform())
             });
-            let fault = if data.divergent && writes_uniform {
+            returns += u32::from(inst.op == Op::Return);
+            let fault = if (data.divergent || function.is_callee) && writes_uniform {
                 Some("a uniform register is written under divergence")
+            } else if function.is_callee && (returns > 1 || inst.op == Op::Discard) {
+                Some("a callee ends in more ways than its one return")
+            } else if inst.op == Op::Enter && !(function.is_callee && block == Block::ENTRY) {
+                Some("this is not the start of a callee")
             } else {
                 inst_fault(shader.form, function, inst)
             };

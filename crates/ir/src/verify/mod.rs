@@ -1,8 +1,9 @@
 //! The verifier. For a user's shader its findings are input errors; after a pass they are our faults.
 //!
 //! In every form with blocks: ids are in range, each block ends in its only terminator, and jumps
-//! match their targets' parameters. In SSA form: a value has one definition, which dominates its
-//! uses. `declarations` and `portable` hold the rules of portable IR, `machine` those of the later forms.
+//! match their targets' parameters. A function calls only earlier ones. In SSA form: a value has one
+//! definition, which dominates its uses. `declarations` and `portable` hold the rules of portable IR,
+//! `machine` those of the later forms.
 
 mod declarations;
 pub mod limits;
@@ -10,7 +11,10 @@ mod machine;
 mod portable;
 
 use crate::analysis::Flow;
-use crate::{Block, Form, Function, Id, IdVec, Inst, Op, Pos, Problem, Shader, Source, Value};
+use crate::ron::quote;
+use crate::{
+    Block, Callee, Form, Function, Id, IdVec, Inst, Op, Pos, Problem, Shader, Source, Value,
+};
 
 /// Checks the rules of the shader's form. Unreachable blocks are checked too, but for dominance.
 pub fn verify(shader: &Shader) -> Result<(), Problem> {
@@ -18,21 +22,64 @@ pub fn verify(shader: &Shader) -> Result<(), Problem> {
     if shader.form == Form::Code {
         return Ok(());
     }
-    let function = &shader.function;
     limits::verify_size(shader)?;
-    if function.blocks.is_empty() {
-        return Err(Problem::invalid(shader.pos, "the shader has no blocks"));
+    let mut involves_other_lanes = Vec::new();
+    for (position, function) in shader.functions().enumerate() {
+        let (callable, callee) = (&shader.callees[..position], shader.callees.get(position));
+        let subject = Subject { shader, function, callee, callable };
+        let flow = verify_function(subject)?;
+        if shader.form == Form::Portable {
+            involves_other_lanes.push(portable::verify(subject, &flow, &involves_other_lanes)?);
+        } else {
+            machine::verify(subject, &flow)?;
+        }
     }
-    function.blocks.ids().try_for_each(|block| verify_block(function, block))?;
+    Ok(())
+}
+
+/// One function of a shader.
+#[derive(Clone, Copy)]
+struct Subject<'a> {
+    shader: &'a Shader,
+    function: &'a Function,
+    /// `None` for the main function.
+    callee: Option<&'a Callee>,
+    callable: &'a [Callee],
+}
+
+/// Checks the rules that all forms share.
+fn verify_function(subject: Subject) -> Result<Flow, Problem> {
+    let Subject { shader, function, callee, callable } = subject;
+    let refuse = |fault: &str| {
+        let name = callee.map_or("the shader".into(), |callee| quote(&callee.name));
+        Err(Problem::invalid(
+            callee.map_or(shader.pos, |callee| callee.pos),
+            format!("{name} {fault}"),
+        ))
+    };
+    if function.blocks.is_empty() {
+        return refuse("has no blocks");
+    } else if function.is_callee != callee.is_some() {
+        return refuse("is wrongly marked as a callee, or as none");
+    }
+    for block in function.blocks.ids() {
+        verify_block(function, block)?;
+        if function.calls(block).any(|callee| callee >= callable.len()) {
+            return refuse("calls a function that does not come before it");
+        }
+    }
+    let entry = &function.blocks[Block::ENTRY];
+    if !(entry.params.is_empty() || function.is_callee && shader.form == Form::Portable) {
+        let name = function.block_names.quote(Block::ENTRY);
+        let message = format!("the first block, {name}, cannot have parameters");
+        return Err(Problem::invalid(block_pos(function, Block::ENTRY), message));
+    }
     let flow = Flow::new(function);
     limits::verify_nesting(function, &flow)?;
     if shader.form <= Form::Selected {
         verify_ssa(function, &flow)?;
     }
-    match shader.form {
-        Form::Portable => portable::verify(shader, &flow),
-        _ => machine::verify(shader, &flow),
-    }
+    Ok(flow)
 }
 
 /// The position of a block's first instruction.
@@ -62,9 +109,6 @@ fn verify_block(function: &Function, block: Block) -> Result<(), Problem> {
         || blocks.any(|block| block.index() >= function.blocks.len())
     {
         return problem(format!("block {} names a value or block of another shader", name()));
-    }
-    if block == Block::ENTRY && !data.params.is_empty() {
-        return problem(format!("the first block, {}, cannot have parameters", name()));
     }
     end.op.successors().into_iter().try_for_each(|target| verify_edge(function, end, target))
 }

@@ -1,31 +1,62 @@
 //! The rules of portable IR: types, stages, and merge points.
 
-use super::block_pos;
+use super::limits::verify_call_words;
+use super::{Subject, block_pos};
 use crate::analysis::Flow;
+use crate::ron::quote;
 use crate::{
-    Access, Arith, AtomicOp, Block, Builtin, Inst, Lod, Op, Operand, Problem, Shader, Slot, Source,
-    Space, Stage, Type, Vote,
+    Access, Arith, AtomicOp, Block, Builtin, Callee, Function, Inst, Lod, Op, Operand, Problem,
+    Shader, Slot, Source, Space, Stage, Type, Vote,
 };
 
 /// The widest load or store.
 const MAX_ACCESS_BITS: usize = 128;
 const DATA_TYPES: &[Type] = &[Type::U32, Type::U64, Type::F32];
 
-pub(super) fn verify(shader: &Shader, flow: &Flow) -> Result<(), Problem> {
-    for (block, data) in shader.function.blocks.iter() {
+/// Gives whether the function involves other lanes. `callees_involve` says so of each earlier one.
+pub(super) fn verify(
+    subject: Subject,
+    flow: &Flow,
+    callees_involve: &[bool],
+) -> Result<bool, Problem> {
+    let Subject { shader, function, callee, .. } = subject;
+    callee.into_iter().try_for_each(verify_signature)?;
+    let mut involves_other_lanes = false;
+    for (block, data) in function.blocks.iter() {
         for inst in &data.insts {
-            InstCheck { shader, inst }.verify()?;
-            if inst.op.involves_other_lanes() && flow.loops.in_irreducible(block) {
-                let message = "this operation involves other lanes, but is in a loop with more than one entry";
+            InstCheck { shader, function, callee, inst }.verify()?;
+            let (involves, what) = match inst.op {
+                Op::Call(index) => {
+                    (callees_involve[usize::from(index)], "the function called here")
+                }
+                op => (op.involves_other_lanes(), "this operation"),
+            };
+            if involves && flow.loops.in_irreducible(block) {
+                let message = format!(
+                    "{what} involves other lanes, but is in a loop with more than one entry"
+                );
                 return Err(Problem::unsupported(inst.pos, message));
             }
+            involves_other_lanes |= involves;
         }
     }
-    flow.loops.order().iter().try_for_each(|&block| verify_merge_points(shader, flow, block))
+    flow.loops.order().iter().try_for_each(|&block| verify_merge_points(function, flow, block))?;
+    Ok(involves_other_lanes)
 }
 
-fn verify_merge_points(shader: &Shader, flow: &Flow, block: Block) -> Result<(), Problem> {
-    let (function, loops) = (&shader.function, &flow.loops);
+fn verify_signature(callee: &Callee) -> Checked {
+    let results = || callee.results.iter().copied();
+    if callee.params().chain(results()).any(|ty| matches!(ty, Type::Reg(_))) {
+        let message =
+            format!("{} takes or returns a value that is not portable", quote(&callee.name));
+        return Err(Problem::invalid(callee.pos, message));
+    }
+    let words = [callee.params().map(Type::words).sum(), results().map(Type::words).sum()];
+    verify_call_words(&callee.name, callee.pos, words)
+}
+
+fn verify_merge_points(function: &Function, flow: &Flow, block: Block) -> Result<(), Problem> {
+    let loops = &flow.loops;
     let data = &function.blocks[block];
     let refuse = |what: &str, point: Block, reason: &str| {
         let (point, header) =
@@ -54,6 +85,8 @@ fn verify_merge_points(shader: &Shader, flow: &Flow, block: Block) -> Result<(),
 
 struct InstCheck<'a> {
     shader: &'a Shader,
+    function: &'a Function,
+    callee: Option<&'a Callee>,
     inst: &'a Inst,
 }
 
@@ -61,7 +94,7 @@ type Checked = Result<(), Problem>;
 
 impl InstCheck<'_> {
     fn verify(&self) -> Checked {
-        let function = &self.shader.function;
+        let function = self.function;
         self.verify_operand_kinds()?;
         self.verify_stage()?;
         self.verify_guard()?;
@@ -95,6 +128,9 @@ impl InstCheck<'_> {
                 )
             }
             Op::Atomic(op, access) => self.verify_atomic(op, access, arg_type(1)),
+            Op::Discard if self.callee.is_some() => {
+                self.refuse("only the shader's own blocks can discard, not a function's")
+            }
             Op::Barrier | Op::Fence(_) | Op::Discard => self.expect_effect([]),
             Op::Shuffle(_) => {
                 let ty = self.one_of(arg_type(0), DATA_TYPES)?;
@@ -112,19 +148,19 @@ impl InstCheck<'_> {
                 function.blocks[target].params.iter().map(|&param| function.values[param]),
             ),
             Op::Branch { .. } => self.expect_effect([Type::Bool]),
-            Op::Return => {
-                let outputs = self.shader.outputs.iter();
-                self.expect_effect(
-                    outputs.flat_map(|output| (0..output.components).map(|_| output.ty)),
+            Op::Return => self.verify_return(),
+            Op::Call(index) => {
+                let callee = &self.shader.callees[usize::from(index)];
+                self.expect_types("operand", args, callee.params())?;
+                self.expect_types(
+                    "result",
+                    function.results(self.inst),
+                    callee.results.iter().copied(),
                 )
             }
-            Op::Call(_)
-            | Op::Copy
-            | Op::Swap
-            | Op::Enter
-            | Op::PackBit(_)
-            | Op::TestBit(_)
-            | Op::Machine(..) => self.refuse("a portable shader has no machine instructions"),
+            Op::Copy | Op::Swap | Op::Enter | Op::PackBit(_) | Op::TestBit(_) | Op::Machine(..) => {
+                self.refuse("a portable shader has no machine instructions")
+            }
         }
     }
 
@@ -133,7 +169,7 @@ impl InstCheck<'_> {
     }
 
     fn verify_operand_kinds(&self) -> Checked {
-        let function = &self.shader.function;
+        let function = self.function;
         let is_portable = |operand: &Operand| {
             let fits = match operand.source {
                 Source::Const(ty, bits) => bits <= ty.mask(),
@@ -170,7 +206,7 @@ impl InstCheck<'_> {
     }
 
     fn verify_guard(&self) -> Checked {
-        let function = &self.shader.function;
+        let function = self.function;
         let Some((guard, kept)) = function.guard(self.inst) else { return Ok(()) };
         if !matches!(self.inst.op, Op::Load(_) | Op::Store(_)) {
             return self.refuse("only a load or a store can have a guard");
@@ -183,8 +219,16 @@ impl InstCheck<'_> {
         )
     }
 
+    fn verify_return(&self) -> Checked {
+        if let Some(callee) = self.callee {
+            return self.expect_effect(callee.results.iter().copied());
+        }
+        let outputs = self.shader.outputs.iter();
+        self.expect_effect(outputs.flat_map(|output| (0..output.components).map(|_| output.ty)))
+    }
+
     fn verify_arith(&self, op: Arith) -> Checked {
-        let function = &self.shader.function;
+        let function = self.function;
         let signature = op.signature();
         let mut generic = signature
             .generic_type(function.args(self.inst).iter().map(|arg| function.type_of(arg.source)));
@@ -210,7 +254,7 @@ impl InstCheck<'_> {
         let Some(first) = components.first() else {
             return self.refuse("an access needs at least one value");
         };
-        let ty = self.one_of(self.shader.function.type_of(first.source), DATA_TYPES)?;
+        let ty = self.one_of(self.function.type_of(first.source), DATA_TYPES)?;
         if components.len() * ty.bits() as usize > MAX_ACCESS_BITS {
             return self.refuse(format!(
                 "{} values of {ty} are more than the 16 bytes of one access",
@@ -230,7 +274,7 @@ impl InstCheck<'_> {
         )?;
         let operands = if op == AtomicOp::CompareExchange { 3 } else { 2 };
         self.expect([access.space.address_type(), ty, ty].into_iter().take(operands), ty, 1)?;
-        self.verify_access(access, self.shader.function.results(self.inst)).map(drop)
+        self.verify_access(access, self.function.results(self.inst)).map(drop)
     }
 
     fn one_of(&self, ty: Type, allowed: &[Type]) -> Result<Type, Problem> {
@@ -251,7 +295,7 @@ impl InstCheck<'_> {
         result: Type,
         results: usize,
     ) -> Checked {
-        let function = &self.shader.function;
+        let function = self.function;
         self.expect_types("operand", function.args(self.inst), args)?;
         self.expect_types(
             "result",
@@ -266,7 +310,7 @@ impl InstCheck<'_> {
         operands: &[Operand],
         types: impl IntoIterator<Item = Type>,
     ) -> Checked {
-        let function = &self.shader.function;
+        let function = self.function;
         let mut count = 0;
         for wanted in types {
             let operand = operands.get(count);
@@ -300,9 +344,12 @@ impl InstCheck<'_> {
             Op::Arith(op) => format!("{op:?}"),
             Op::Atomic(op, _) => format!("the atomic {op:?}"),
             Op::Jump(target) => {
-                format!("the jump to {}", self.shader.function.block_names.quote(target))
+                format!("the jump to {}", self.function.block_names.quote(target))
             }
             Op::Branch { .. } => "the branch".into(),
+            Op::Call(index) => {
+                format!("the call of {}", quote(&self.shader.callees[usize::from(index)].name))
+            }
             other => <&str>::from(other).into(),
         }
     }

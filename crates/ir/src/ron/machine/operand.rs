@@ -18,7 +18,10 @@ use crate::ron::syntax::Kind;
 use crate::ron::{MAX_EXPANSION, Parsed};
 use crate::{Constraint, Id, Operand, Place, Source, Type, Value};
 
-const MAX_RESULTS: usize = 64;
+/// A call has a result for each register that it clobbers.
+pub(super) const MAX_RESULTS: usize = 300;
+/// Only an instruction with few results has a guard.
+pub(super) const MAX_KEPT: usize = 64;
 
 /// What a string operand holds.
 pub(super) enum Word<'a> {
@@ -64,9 +67,9 @@ fn any_type(node: Node) -> Parsed<Type> {
 }
 
 impl Reader<'_> {
-    pub fn results(&mut self, list: Node) -> Parsed<Vec<Operand>> {
+    pub fn results(&mut self, list: Node, most: usize) -> Parsed<Vec<Operand>> {
         let results = self.operands(list.list()?)?;
-        if results.len() > MAX_RESULTS { Err(list.refuse("too many results")) } else { Ok(results) }
+        if results.len() > most { Err(list.refuse("too many results")) } else { Ok(results) }
     }
 
     pub fn operands<'n>(&mut self, nodes: impl Iterator<Item = Node<'n>>) -> Parsed<Vec<Operand>> {
@@ -120,8 +123,9 @@ impl Reader<'_> {
     }
 
     fn value(&mut self, node: Node, file: RegFile, number: u32, name: &str) -> Parsed<Value> {
-        if number as usize > MAX_EXPANSION {
-            return Err(node.refuse(format!("values are numbered up to {MAX_EXPANSION}")));
+        if number as usize >= self.most_values {
+            return Err(node
+                .refuse(format!("all functions together number at most {MAX_EXPANSION} values")));
         }
         let (value, function) = (Value::from_index(number as usize), &mut self.function);
         function.values.grow_to(value, Type::Reg(RegFile::R));

@@ -1,14 +1,17 @@
 //! The control-flow graph: blocks, their parameters and their ends.
 
-use super::{Reader, Span};
+use super::{FunctionText, Reader, Span};
 use crate::analysis::Flow;
 use crate::ron::Parsed;
-use crate::ron::node::{BlockNames, Node, optional_list, quote};
+use crate::ron::node::{BlockNames, Node, branch_items, optional_list, quote};
 use crate::ron::syntax::Kind;
 use crate::{Block, Function, Id, IdVec, Op, Type};
 
 /// The most components that a block parameter can have.
 const MAX_PARAM_COMPONENTS: usize = 4096;
+
+/// A parameter's name, type and length.
+pub(super) type ParamText<'a> = (Node<'a>, Type, usize);
 
 /// The blocks before their bodies are read.
 pub(super) struct Layout<'a> {
@@ -19,19 +22,28 @@ pub(super) struct Layout<'a> {
 /// A block of the text, or an arm of an `If` that needs a block of its own.
 pub(super) struct BlockText<'a> {
     pub node: Node<'a>,
-    /// The name, type and length of each parameter.
-    pub params: Vec<(Node<'a>, Type, usize)>,
+    pub params: Vec<ParamText<'a>>,
     pub body: Option<Node<'a>>,
     end: Option<Node<'a>>,
 }
 
 impl<'a> Layout<'a> {
     /// Gives `function` its blocks, each holding only a terminator that has no operands yet.
-    pub fn new(function: &mut Function, list: Node<'a>) -> Parsed<Self> {
+    pub fn new(function: &mut Function, text: &FunctionText<'a>) -> Parsed<Self> {
+        let list = text.blocks;
         let mut planner = Planner { function, blocks: IdVec::default(), names: <_>::default() };
         let points = list.list()?.map(|node| planner.declare(node)).collect::<Parsed<Vec<_>>>()?;
         if points.is_empty() {
-            return Err(list.refuse("a shader needs at least one block"));
+            let what = if text.name.is_some() { "function" } else { "shader" };
+            return Err(list.refuse(format!("a {what} needs at least one block")));
+        }
+        if text.name.is_some() {
+            let own =
+                std::mem::replace(&mut planner.blocks[Block::ENTRY].params, text.params.clone());
+            if let Some((name, ..)) = own.first() {
+                let problem = name.refuse("the first block cannot have parameters");
+                return Err(problem.with_help("list them in the function's `params`"));
+            }
         }
         for (block, [merge, continue_at]) in planner.blocks.ids().zip(&points) {
             let find =
@@ -89,7 +101,8 @@ impl<'a> Planner<'a, '_> {
             Some(end) => match end.head() {
                 "Jump" => Op::Jump(self.target(end.items().next().unwrap_or(end))?),
                 "If" => {
-                    let [_, then, otherwise] = end.args(IF_ITEMS)?;
+                    let ([_, then, otherwise], weights) = branch_items(end)?;
+                    self.function.blocks[block].weights = weights;
                     Op::Branch { then: self.arm(then)?, otherwise: self.arm(otherwise)? }
                 }
                 "Return" => Op::Return,
@@ -119,9 +132,8 @@ impl<'a> Planner<'a, '_> {
 }
 
 pub(super) const ENDS: [&str; 4] = ["Jump", "If", "Return", "Discard"];
-const IF_ITEMS: [&str; 3] = ["condition", "then", "else"];
 
-fn read_param(node: Node) -> Parsed<(Node, Type, usize)> {
+pub(super) fn read_param(node: Node) -> Parsed<ParamText> {
     let ([name, ty], [count]) = node.record(["name", "type"], ["count"])?;
     let (ty, components) = ty.shape()?;
     match usize::from(components) * usize::from(count.map_or(Ok(1u16), Node::integer)?) {
@@ -168,12 +180,12 @@ impl<'a> Reader<'a, '_> {
                 self.arguments(node, given.skip(1), params.copied().map(|(_, t, n)| (t, n)), taker)
             }
             Op::Return => {
-                let outputs = self.builder.shader.outputs.iter();
-                let shapes: Vec<_> = outputs.map(|out| (out.ty, out.components.into())).collect();
-                self.arguments(node, given, shapes.into_iter(), |_| "the shader returns".into())
+                let function = self.text;
+                let taker = |_: &Function| format!("{} returns", function.title());
+                self.arguments(node, given, function.results.iter().copied(), taker)
             }
             Op::Branch { .. } => {
-                let condition = self.scalar(node.args(IF_ITEMS)?[0], Type::Bool)?;
+                let condition = self.scalar(branch_items(node)?.0[0], Type::Bool)?;
                 self.args.push(condition);
                 Ok(())
             }
@@ -182,7 +194,7 @@ impl<'a> Reader<'a, '_> {
     }
 
     /// Makes one argument for each type and length in `wanted` the pending operands.
-    fn arguments(
+    pub fn arguments(
         &mut self,
         end: Node<'a>,
         given: impl Iterator<Item = Node<'a>> + Clone,

@@ -14,6 +14,7 @@ use crate::{Arith, Builtin, Lod, Op, Problem, Slot, Source, Type, Vote};
 const OPERATIONS: &[&str] = &[
     "Atomic",
     "Barrier",
+    "Call",
     "Dot",
     "F32",
     "Fence",
@@ -99,6 +100,7 @@ impl<'a> Reader<'a, '_> {
             "U64" => self.annotated(node, Type::U64),
             "F32" => self.annotated(node, Type::F32),
             "Undef" => self.undefined(node),
+            "Call" => self.call(node),
             "Dot" => self.dot(node),
             "Param" | "Input" => self.read_declared(node),
             "Load" => self.load(node),

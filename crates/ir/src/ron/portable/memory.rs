@@ -72,7 +72,7 @@ impl<'a> Reader<'a, '_> {
             _ => return Err(access.expected("a `Load` or a `Store`")),
         }
         // These would run in every lane, though they look guarded.
-        let is_effect = |text: &str| matches!(text, "Load" | "Atomic" | "When");
+        let is_effect = |text: &str| matches!(text, "Load" | "Atomic" | "Call" | "When");
         let inside = |at| Node(&access.0[at..=at]);
         if let Some(effect) = (1..access.0.len()).map(inside).find(|node| is_effect(node.head())) {
             let problem = effect.refuse("`When` guards one access, and would not guard this one");

@@ -6,6 +6,7 @@
 
 mod blocks;
 mod expression;
+mod functions;
 mod memory;
 mod scope;
 mod statement;
@@ -14,6 +15,7 @@ use std::ops::Range;
 
 use blocks::Layout;
 pub use expression::operations;
+use functions::{FunctionText, Functions};
 pub use memory::PLACES;
 use scope::Scope;
 
@@ -27,29 +29,44 @@ use crate::{Block, Builder, Inst, Op, Problem, Shader, Source, Type};
 pub(super) fn read<'a>(
     mut shader: Shader,
     declared: &[(Node<'a>, Declared)],
+    functions: Option<Node<'a>>,
     blocks: Node<'a>,
     steps: usize,
 ) -> Parsed<Shader> {
-    let layout = Layout::new(&mut shader.function, blocks)?;
-    let mut reader = Reader {
-        builder: Builder::resume(shader, Block::ENTRY),
-        layout: &layout,
-        scope: Scope::default(),
-        stack: Vec::new(),
-        args: Vec::new(),
-        prologue: Vec::new(),
-        steps_left: steps,
-        instructions: 0,
-    };
-    declared.iter().try_for_each(|&(name, what)| reader.declare(name, what))?;
-    reader.blocks()?;
-    let mut shader = reader.builder.finish();
-    shader.function.blocks[Block::ENTRY].insts.splice(..0, reader.prologue);
+    let functions = Functions::new(functions)?;
+    let mut effort = Effort { steps_left: steps, instructions: 0 };
+    let outputs = shader.outputs.iter().map(|output| (output.ty, output.components.into()));
+    let main = FunctionText { name: None, params: Vec::new(), results: outputs.collect(), blocks };
+    for text in functions.in_order().chain([&main]) {
+        shader.function.is_callee = text.name.is_some();
+        let layout = Layout::new(&mut shader.function, text)?;
+        let reader = Reader {
+            builder: Builder::resume(shader, Block::ENTRY),
+            functions: &functions,
+            text,
+            layout: &layout,
+            scope: Scope::default(),
+            stack: Vec::new(),
+            args: Vec::new(),
+            prologue: Vec::new(),
+            effort: &mut effort,
+        };
+        shader = reader.function(declared)?;
+    }
     Ok(shader)
 }
 
+/// What reading has cost, over all functions.
+struct Effort {
+    steps_left: usize,
+    instructions: usize,
+}
+
+/// Reads one function.
 struct Reader<'a, 'l> {
     builder: Builder,
+    functions: &'l Functions<'a>,
+    text: &'l FunctionText<'a>,
     layout: &'l Layout<'a>,
     scope: Scope<'a>,
     stack: Vec<Item<'a>>,
@@ -57,8 +74,7 @@ struct Reader<'a, 'l> {
     args: Vec<Source>,
     /// Reads of the parameters and inputs that are used by name. They open the first block.
     prologue: Vec<Inst>,
-    steps_left: usize,
-    instructions: usize,
+    effort: &'l mut Effort,
 }
 
 /// One component of an expression's value.
@@ -75,7 +91,7 @@ type Span = Range<usize>;
 impl<'a> Reader<'a, '_> {
     /// Accounts for work, so that a short text cannot ask for unbounded time or memory.
     fn spend(&mut self, node: Node, steps: usize) -> Parsed<()> {
-        self.steps_left = self.steps_left.checked_sub(steps).ok_or_else(|| {
+        self.effort.steps_left = self.effort.steps_left.checked_sub(steps).ok_or_else(|| {
             let message = format!("vectors and `Repeat` expand past {MAX_EXPANSION} operands");
             Problem::limit(node.pos(), message)
         })?;
@@ -86,15 +102,20 @@ impl<'a> Reader<'a, '_> {
         self.stack.push(Item { source: Some(source.into()), node });
     }
 
-    /// Makes an instruction of the pending operands, and pushes its results.
-    fn emit(&mut self, node: Node<'a>, op: Op, ty: Type, results: usize) -> Parsed<()> {
-        self.instructions += 1;
-        if self.instructions > MAX_INSTRUCTIONS {
+    /// Accounts for an instruction with the pending operands, and gives it the place of `node`.
+    fn begin_instruction(&mut self, node: Node) -> Parsed<()> {
+        self.effort.instructions += 1;
+        if self.effort.instructions > MAX_INSTRUCTIONS {
             let message = format!("the shader has more than {MAX_INSTRUCTIONS} instructions");
             return Err(Problem::limit(node.pos(), message));
         }
-        self.spend(node, self.args.len())?;
         self.builder.pos = node.pos();
+        self.spend(node, self.args.len())
+    }
+
+    /// Makes an instruction of the pending operands, and pushes its results.
+    fn emit(&mut self, node: Node<'a>, op: Op, ty: Type, results: usize) -> Parsed<()> {
+        self.begin_instruction(node)?;
         for value in self.builder.emit(op, ty, results, &self.args) {
             self.push(node, value);
         }

@@ -13,7 +13,7 @@ impl<'a> Reader<'a, '_> {
             "" => self.definition(node)?,
             head => {
                 self.expression(node)?;
-                if !self.stack.is_empty() && head != "Atomic" {
+                if !self.stack.is_empty() && !matches!(head, "Atomic" | "Call") {
                     let problem = node.refuse("this result has no name, so nothing can use it");
                     return Err(problem.with_help(format!("write `(\"name\", {head}(...))`")));
                 }

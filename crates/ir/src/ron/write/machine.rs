@@ -4,7 +4,7 @@ use std::fmt::{self, Display, Formatter};
 
 use sassafras_isa::{self as isa, Control, Guard, Instruction, Mods, Opcode, Reg, Sign};
 
-use super::{Spelling, integer, joined, show, string, vector};
+use super::{Spelling, integer, joined, show, string, vector, weights};
 use crate::{Block, Constraint, Function, Id, IdVec, Inst, Op, Operand, Source, Type, Value};
 
 pub(super) struct Writer<'a> {
@@ -61,7 +61,7 @@ impl Spelling for Writer<'_> {
         self.source(f, param.into(), Sign::empty())
     }
 
-    fn inst(&self, f: &mut Formatter, _: Block, inst: &Inst) -> fmt::Result {
+    fn inst(&self, f: &mut Formatter, block: Block, inst: &Inst) -> fmt::Result {
         let function = self.function;
         let (args, has_args) =
             (self.operands(function.args(inst)), !function.args(inst).is_empty());
@@ -69,14 +69,18 @@ impl Spelling for Writer<'_> {
             Op::Jump(to) if has_args => return write!(f, "Jump({}, {args})", self.blocks[to]),
             Op::Jump(to) => return write!(f, "Jump({})", self.blocks[to]),
             Op::Branch { then, otherwise } => {
-                return write!(f, "If({args}, {}, {})", self.blocks[then], self.blocks[otherwise]);
+                let (then, otherwise) = (&self.blocks[then], &self.blocks[otherwise]);
+                return write!(f, "If({args}, {then}, {otherwise}{})", weights(function, block));
             }
             Op::Return | Op::Discard if has_args => return write!(f, "{:?}({args})", inst.op),
             Op::Return | Op::Discard => return write!(f, "{:?}", inst.op),
             Op::Machine(opcode, mods) => mnemonic(opcode, mods),
+            Op::Call(callee) => format!("Call.{callee}"),
+            Op::PackBit(bit) | Op::TestBit(bit) => format!("{}.{bit}", <&str>::from(inst.op)),
             other => format!("{other:?}"),
         };
-        write!(f, "([{}], \"{name}\", [{args}]", self.operands(function.results(inst)))?;
+        let mark = if inst.recomputable { "=" } else { "" };
+        write!(f, "([{}], \"{mark}{name}\", [{args}]", self.operands(function.results(inst)))?;
         match function.guard(inst) {
             Some((guard, [])) => write!(f, ", When({}))", self.operand(guard)),
             Some((guard, kept)) => {

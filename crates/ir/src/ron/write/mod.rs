@@ -10,9 +10,11 @@ mod portable;
 use std::fmt::{self, Display, Formatter};
 
 use rustc_hash::FxHashSet;
+use sassafras_sm::RegFile;
 
+use self::declarations::DeclaredNames;
 use super::VERSION;
-use crate::{Block, Form, Function, Id, IdVec, Inst, Resources, Shader, Value};
+use crate::{Block, Form, Function, Id, IdVec, Inst, Place, Resources, Shader, Value};
 
 /// The shader as text that [`super::read`] takes.
 pub fn write(shader: &Shader) -> String {
@@ -29,22 +31,70 @@ fn write_shader(f: &mut Formatter, shader: &Shader) -> fmt::Result {
             write!(f, ", slots: {slots}, barriers_spilled: {barriers_spilled}")?;
             shared_slots.iter().try_for_each(|offset| write!(f, ", shared_slots: {offset}"))?;
         }
-        writeln!(f, "),")?;
+        writeln!(f, "{}),", footprint(&shader.function))?;
     }
     let mut namer = Namer::default();
     let declared = declarations::write(f, shader, &mut namer)?;
-    let function = &shader.function;
+    let mut callee_namer = Namer::default();
+    let callees = shader.callees.iter().enumerate();
+    let callees: Vec<_> =
+        callees.map(|(at, callee)| callee_namer.name(Some(&callee.name), "function", at)).collect();
+    let names = ShaderNames { declared, callees, taken: namer };
+    if !shader.callees.is_empty() {
+        writeln!(f, "    functions: [")?;
+        for (callee, name) in shader.callees.iter().zip(&names.callees) {
+            let (results, footprint) = (joined(&callee.results), footprint(&callee.function));
+            write!(f, "        (name: {name}, results: [{results}]{footprint}, ")?;
+            write_function(f, shader, &callee.function, &names, "        ")?;
+            writeln!(f, "),")?;
+        }
+        writeln!(f, "    ],")?;
+    }
+    f.write_str("    ")?;
+    write_function(f, shader, &shader.function, &names, "    ")?;
+    writeln!(f, ",\n)")
+}
+
+/// The names, as string literals, that all functions share.
+struct ShaderNames {
+    declared: DeclaredNames,
+    callees: Vec<String>,
+    /// Those that no value can have.
+    taken: Namer,
+}
+
+/// The field for a function's footprint, after a comma, if it has one.
+fn footprint(function: &Function) -> String {
+    let ends = RegFile::ALL.iter().map(|&file| Place { file, index: function.footprint[file] });
+    let ends: Vec<_> = ends.filter(|end| end.index > 0).map(|end| format!("\"{end}\"")).collect();
+    if ends.is_empty() { String::new() } else { format!(", footprint: [{}]", joined(&ends)) }
+}
+
+/// Writes the field `blocks`, and before it a callee's `params`.
+fn write_function(
+    f: &mut Formatter,
+    shader: &Shader,
+    function: &Function,
+    names: &ShaderNames,
+    indent: &str,
+) -> fmt::Result {
     let blocks = block_names(function);
-    writeln!(f, "    blocks: [")?;
     match shader.form {
         Form::Portable => {
-            let writer = portable::Writer::new(shader, &blocks, declared, namer);
-            write_blocks(f, function, &blocks, &writer)?;
+            let writer = portable::Writer::new(shader, function, &blocks, names);
+            write_blocks(f, function, &blocks, &writer, indent)
         }
-        Form::Code => machine::write_code(f, &shader.code)?,
-        _ => write_blocks(f, function, &blocks, &machine::Writer { function, blocks: &blocks })?,
+        Form::Code => {
+            write!(f, "blocks: [\n{}{indent}]", show(|f| machine::write_code(f, &shader.code)))
+        }
+        _ => write_blocks(
+            f,
+            function,
+            &blocks,
+            &machine::Writer { function, blocks: &blocks },
+            indent,
+        ),
     }
-    writeln!(f, "    ],\n)")
 }
 
 /// How one form spells the parts of a block.
@@ -58,33 +108,51 @@ fn write_blocks(
     function: &Function,
     names: &IdVec<Block, String>,
     spelling: &impl Spelling,
+    indent: &str,
 ) -> fmt::Result {
+    let params = |block: Block| {
+        let params = function.blocks[block].params.iter();
+        joined(params.map(|&param| show(move |f| spelling.param(f, param))))
+    };
+    let has_params = |block| function.blocks.get(block).is_some_and(|data| !data.params.is_empty());
+    let has_arguments = function.is_callee && has_params(Block::ENTRY);
+    if has_arguments {
+        write!(f, "params: [{}], ", params(Block::ENTRY))?;
+    }
+    writeln!(f, "blocks: [")?;
     for (block, data) in function.blocks.iter() {
-        write!(f, "        (name: {}", names[block])?;
-        if !data.params.is_empty() {
-            let params = data.params.iter().map(|&param| show(move |f| spelling.param(f, param)));
-            write!(f, ", params: [{}]", joined(params))?;
+        write!(f, "{indent}    (name: {}", names[block])?;
+        if has_params(block) && !(has_arguments && block == Block::ENTRY) {
+            write!(f, ", params: [{}]", params(block))?;
         }
         for (field, point) in [("merge", data.merge), ("continue", data.continue_at)] {
             point.iter().try_for_each(|&point| write!(f, ", {field}: {}", names[point]))?;
         }
-        if data.divergent {
-            f.write_str(", divergent: true")?;
+        for (field, holds) in [("divergent", data.divergent), ("splits", data.splits)] {
+            if holds {
+                write!(f, ", {field}: true")?;
+            }
         }
         let (end, body) = data.insts.split_last().unzip();
         if let Some(body @ [_, ..]) = body {
             f.write_str(", body: [\n")?;
             for inst in body {
-                writeln!(f, "            {},", show(|f| spelling.inst(f, block, inst)))?;
+                writeln!(f, "{indent}        {},", show(|f| spelling.inst(f, block, inst)))?;
             }
-            f.write_str("        ]")?;
+            write!(f, "{indent}    ]")?;
         }
         if let Some(end) = end {
             write!(f, ", end: {}", show(|f| spelling.inst(f, block, end)))?;
         }
         f.write_str("),\n")?;
     }
-    Ok(())
+    write!(f, "{indent}]")
+}
+
+/// The item for the weights of a block's branch, after a comma, if it has any.
+fn weights(function: &Function, block: Block) -> impl Display {
+    let weights = function.blocks[block].weights;
+    show(move |f| weights.iter().try_for_each(|both| write!(f, ", Weights({})", joined(both))))
 }
 
 fn block_names(function: &Function) -> IdVec<Block, String> {
@@ -94,7 +162,7 @@ fn block_names(function: &Function) -> IdVec<Block, String> {
 }
 
 /// Hands out names that differ from each other, as string literals.
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Namer(FxHashSet<String>);
 
 impl Namer {

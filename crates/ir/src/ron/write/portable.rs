@@ -3,14 +3,18 @@
 use std::fmt::{self, Display, Formatter};
 
 use super::declarations::{DeclaredNames, shape};
-use super::{Namer, Spelling, integer, joined, show, vector};
+use super::{ShaderNames, Spelling, integer, joined, show, vector, weights};
 use crate::analysis::Cfg;
-use crate::{Access, Block, Id, IdVec, Inst, Op, Operand, Shader, Source, Space, Type, Value};
+use crate::{
+    Access, Block, Function, Id, IdVec, Inst, Op, Operand, Shader, Source, Space, Type, Value,
+};
 
 pub(super) struct Writer<'a> {
     shader: &'a Shader,
+    function: &'a Function,
     blocks: &'a IdVec<Block, String>,
-    declared: DeclaredNames,
+    declared: &'a DeclaredNames,
+    callees: &'a [String],
     values: IdVec<Value, String>,
     cfg: Option<Cfg>,
 }
@@ -18,11 +22,12 @@ pub(super) struct Writer<'a> {
 impl<'a> Writer<'a> {
     pub fn new(
         shader: &'a Shader,
+        function: &'a Function,
         blocks: &'a IdVec<Block, String>,
-        declared: DeclaredNames,
-        mut namer: Namer,
+        names: &'a ShaderNames,
     ) -> Self {
-        let function = &shader.function;
+        let ShaderNames { declared, callees, taken } = names;
+        let mut namer = taken.clone();
         let mut values = IdVec::filled(function.values.len(), String::new());
         // The first value to read a parameter may have its name.
         let mut param_names: Vec<_> = declared.params.iter().map(Some).collect();
@@ -39,7 +44,15 @@ impl<'a> Writer<'a> {
             }
         }
         let is_whole = !blocks.is_empty() && function.blocks.values().all(|b| !b.insts.is_empty());
-        Self { shader, blocks, declared, values, cfg: is_whole.then(|| Cfg::new(function)) }
+        Self {
+            shader,
+            function,
+            blocks,
+            declared,
+            callees,
+            values,
+            cfg: is_whole.then(|| Cfg::new(function)),
+        }
     }
 
     /// In a block that never runs a use need not follow its definition, so it is written as undefined.
@@ -54,7 +67,7 @@ impl<'a> Writer<'a> {
                 number => write!(f, "{number:?}"),
             },
             Source::Const(ty, bits) => write!(f, "{ty}({})", integer(bits)),
-            other => write!(f, "Undef({})", self.shader.function.type_of(other)),
+            other => write!(f, "Undef({})", self.function.type_of(other)),
         })
     }
 
@@ -72,7 +85,7 @@ impl<'a> Writer<'a> {
     }
 
     fn operation(&self, f: &mut Formatter, block: Block, inst: &Inst) -> fmt::Result {
-        let function = &self.shader.function;
+        let function = self.function;
         let (args, results) = (function.args(inst), function.results(inst));
         let some = |from: usize, count: usize| {
             args.iter().skip(from).take(count).map(move |arg| self.operand(block, arg))
@@ -100,7 +113,12 @@ impl<'a> Writer<'a> {
             Op::Sample(_) => write!(f, "Sample({first}, {}{})", vector(some(1, 2)), after(3)),
             Op::Jump(target) => write!(f, "Jump({}{})", self.blocks[target], after(0)),
             Op::Branch { then, otherwise } => {
-                write!(f, "If({first}, {}, {})", self.blocks[then], self.blocks[otherwise])
+                let (then, otherwise) = (&self.blocks[then], &self.blocks[otherwise]);
+                write!(f, "If({first}, {then}, {otherwise}{})", weights(function, block))
+            }
+            Op::Call(index) => write!(f, "Call({}{})", name(self.callees, index), after(0)),
+            Op::Return if !args.is_empty() && function.is_callee => {
+                write!(f, "Return({})", joined(all))
             }
             Op::Return if !args.is_empty() => {
                 let outputs = self.shader.outputs.iter().scan(0, |end, output| {
@@ -111,13 +129,9 @@ impl<'a> Writer<'a> {
                 write!(f, "Return({})", joined(outputs))
             }
             Op::Barrier | Op::Fence(_) | Op::Return | Op::Discard => write!(f, "{:?}", inst.op),
-            Op::Call(_)
-            | Op::Copy
-            | Op::Swap
-            | Op::Enter
-            | Op::PackBit(_)
-            | Op::TestBit(_)
-            | Op::Machine(..) => write!(f, "{:?} /* not portable */", inst.op),
+            Op::Copy | Op::Swap | Op::Enter | Op::PackBit(_) | Op::TestBit(_) | Op::Machine(..) => {
+                write!(f, "{:?} /* not portable */", inst.op)
+            }
         }
     }
 }
@@ -128,11 +142,11 @@ fn name(names: &[String], index: impl Into<usize>) -> &str {
 
 impl Spelling for Writer<'_> {
     fn param(&self, f: &mut Formatter, param: Value) -> fmt::Result {
-        write!(f, "({}, {})", self.values[param], self.shader.function.values[param])
+        write!(f, "({}, {})", self.values[param], self.function.values[param])
     }
 
     fn inst(&self, f: &mut Formatter, block: Block, inst: &Inst) -> fmt::Result {
-        let function = &self.shader.function;
+        let function = self.function;
         let plain = show(|f| self.operation(f, block, inst));
         let operation = show(|f| match function.guard(inst) {
             None => plain.fmt(f),
