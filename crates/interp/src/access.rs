@@ -45,7 +45,7 @@ impl Run<'_> {
         inst: &Inst,
         access: Access,
     ) -> Result<(), Stop> {
-        let function = &self.shader.function;
+        let function = self.function(warp);
         let results = function.results(inst);
         let ty = function.type_of(results[0].source);
         let enabled = self.enabled(warp, inst)?;
@@ -71,7 +71,7 @@ impl Run<'_> {
         inst: &Inst,
         access: Access,
     ) -> Result<(), Stop> {
-        let function = &self.shader.function;
+        let function = self.function(warp);
         let data = &function.args(inst)[1..];
         let ty = function.type_of(data[0].source);
         for lane in lanes(self.enabled(warp, inst)?) {
@@ -92,10 +92,10 @@ impl Run<'_> {
         op: AtomicOp,
         access: Access,
     ) -> Result<(), Stop> {
-        let function = &self.shader.function;
+        let function = self.function(warp);
         let result = function.defs(inst).next().expect("an atomic has a result");
         let ty = function.values[result];
-        let commutes = op.arith().is_some() && !self.used.contains(result);
+        let commutes = op.arith().is_some() && !self.routines[warp.function].used.contains(result);
         let touch = if commutes { Touch::Update(op, ty) } else { Touch::Write };
         for lane in lanes(warp.active) {
             let target = self.target(warp, inst, access, lane, size_of(ty), touch)?;
@@ -117,7 +117,7 @@ impl Run<'_> {
     }
 
     fn enabled(&self, warp: &Warp, inst: &Inst) -> Result<u32, Stop> {
-        let guard = self.shader.function.guard(inst);
+        let guard = self.function(warp).guard(inst);
         guard.map_or(Ok(warp.active), |(guard, _)| holding(warp, guard, "guard"))
     }
 
@@ -130,7 +130,7 @@ impl Run<'_> {
         bytes: usize,
         touch: Touch,
     ) -> Result<Target, Stop> {
-        let base = need(warp, &self.shader.function.args(inst)[0], lane, "address")?;
+        let base = need(warp, &self.function(warp).args(inst)[0], lane, "address")?;
         let address = base.wrapping_add_signed(offset.into()) & space.address_type().mask();
         let bytes = bytes as u32;
         let (buffer, offset) = (self.find(space, address, bytes))

@@ -27,9 +27,8 @@ pub(crate) fn holding(warp: &Warp, condition: &Operand, role: &'static str) -> R
 impl Run<'_> {
     /// Runs `warp` until it ends, or, giving true, until it waits at a barrier.
     pub(crate) fn resume(&mut self, warp: &mut Warp) -> Result<bool, Fault> {
-        let function = &self.shader.function;
         loop {
-            let inst = &function.blocks[warp.block].insts[warp.next];
+            let inst = &self.function(warp).blocks[warp.block].insts[warp.next];
             warp.next += 1;
             self.execute(warp, inst).map_err(|(lane, cause)| self.fault(warp, lane, cause))?;
             if inst.op == Op::Barrier {
@@ -45,7 +44,7 @@ impl Run<'_> {
         if self.group.steps > self.options.step_limit {
             return Err((warp.first_lane(), Cause::Hang(self.options.step_limit)));
         }
-        let function = &self.shader.function;
+        let function = self.function(warp);
         let args = function.args(inst);
         match inst.op {
             Op::Arith(op) => {
@@ -67,7 +66,7 @@ impl Run<'_> {
             Op::Store(access) => self.store(warp, inst, access)?,
             Op::Atomic(op, access) => self.atomic(warp, inst, op, access)?,
             Op::Barrier => {
-                if let Some(lane) = lanes(warp.stragglers(function)).next() {
+                if let Some(lane) = lanes(warp.stragglers(&self.shader.function)).next() {
                     return Err((lane, Cause::MissedBarrier));
                 }
             }
@@ -84,17 +83,20 @@ impl Run<'_> {
             Op::Jump(target) => self.jump(warp, target, args),
             Op::Branch { then, otherwise } => {
                 let taken = holding(warp, &args[0], "condition")?;
-                warp.send(self.flow, taken, then);
-                warp.send(self.flow, warp.active & !taken, otherwise);
+                warp.send(&self.routines[warp.function].flow, taken, then);
+                warp.send(&self.routines[warp.function].flow, warp.active & !taken, otherwise);
             }
+            Op::Call(callee) => {
+                let callee = usize::from(callee);
+                let params = &self.routines[callee].function.blocks[Block::ENTRY].params;
+                warp.hand_over(args, callee, params.iter().copied());
+                warp.call(callee);
+            }
+            Op::Return if function.is_callee => self.return_results(warp, args),
             Op::Return => self.record_outputs(warp, args)?,
-            Op::Call(_)
-            | Op::Copy
-            | Op::Swap
-            | Op::Enter
-            | Op::PackBit(_)
-            | Op::TestBit(_)
-            | Op::Machine(..) => unreachable!("the shader is portable"),
+            Op::Copy | Op::Swap | Op::Enter | Op::PackBit(_) | Op::TestBit(_) | Op::Machine(..) => {
+                unreachable!("the shader is portable")
+            }
         }
         Ok(())
     }
@@ -106,7 +108,7 @@ impl Run<'_> {
         inst: &Inst,
         compute: impl Fn(&Warp, usize, usize) -> Option<u64>,
     ) {
-        for (component, value) in self.shader.function.defs(inst).enumerate() {
+        for (component, value) in self.function(warp).defs(inst).enumerate() {
             for lane in lanes(warp.active) {
                 warp.write(value, lane, compute(warp, lane, component));
             }
@@ -176,7 +178,7 @@ impl Run<'_> {
     }
 
     fn sample(&self, warp: &mut Warp, inst: &Inst, lod: Lod) -> Result<(), Stop> {
-        let args = self.shader.function.args(inst);
+        let args = self.function(warp).args(inst);
         let mut colours = [None; LANES];
         for lane in lanes(warp.active) {
             let handle = need(warp, &args[0], lane, "texture")? as u32;
@@ -192,7 +194,7 @@ impl Run<'_> {
     }
 
     fn jump(&self, warp: &mut Warp, target: Block, args: &[Operand]) {
-        let params = &self.shader.function.blocks[target].params;
+        let params = &self.function(warp).blocks[target].params;
         let mut passed = Vec::with_capacity(args.len());
         for lane in lanes(warp.active) {
             passed.extend(args.iter().map(|arg| warp.read(arg.source, lane)));
@@ -200,7 +202,13 @@ impl Run<'_> {
                 warp.write(param, lane, bits);
             }
         }
-        warp.send(self.flow, warp.active, target);
+        warp.send(&self.routines[warp.function].flow, warp.active, target);
+    }
+
+    fn return_results(&self, warp: &mut Warp, results: &[Operand]) {
+        let (caller, block, next) = warp.points().nth(1).expect("a callee has a caller");
+        let function = self.routines[caller].function;
+        warp.hand_over(results, caller, function.defs(&function.blocks[block].insts[next - 1]));
     }
 
     fn record_outputs(&mut self, warp: &Warp, args: &[Operand]) -> Result<(), Stop> {

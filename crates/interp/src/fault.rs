@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use sassafras_ir::ron::quote;
 use sassafras_ir::{Op, Pos, Problem, Space};
 
 use crate::Run;
@@ -25,6 +26,8 @@ pub struct Site {
     pub op: Op,
     /// The block's name, quoted, or its number.
     pub block: String,
+    /// `None` in the shader's own blocks.
+    pub function: Option<String>,
     /// `None` for a vertex or a fragment.
     pub workgroup: Option<[u32; 3]>,
     /// The thread's number in its workgroup, or the vertex's or fragment's in the workload.
@@ -38,7 +41,9 @@ impl fmt::Display for Site {
             write!(f, "{}:{}: ", pos.line, pos.column)?;
         }
         let name: &str = if let Op::Arith(op) = self.op { op.into() } else { self.op.into() };
-        write!(f, "{name} in block {}, ", self.block)?;
+        write!(f, "{name} in block {}", self.block)?;
+        self.function.iter().try_for_each(|name| write!(f, " of {}", quote(name)))?;
+        f.write_str(", ")?;
         match self.workgroup {
             Some([x, y, z]) => write!(f, "workgroup ({x}, {y}, {z}), thread {}", self.invocation)?,
             None => write!(f, "invocation {}", self.invocation)?,
@@ -88,13 +93,14 @@ pub(crate) type Stop = (usize, Cause);
 impl Run<'_> {
     /// A fault at the instruction that `warp` ran last.
     pub(crate) fn fault(&self, warp: &Warp, lane: usize, cause: Cause) -> Fault {
-        let function = &self.shader.function;
-        let (block, next) = warp.point();
-        let inst = &function.blocks[block].insts[next - 1];
+        let (function, block) = (self.function(warp), warp.block);
+        let inst = &function.blocks[block].insts[warp.next - 1];
+        let callee = self.shader.callees.get(warp.function);
         let site = Site {
             pos: inst.pos,
             op: inst.op,
             block: function.block_names.quote(block),
+            function: callee.map(|callee| callee.name.clone()),
             workgroup: self.group.id,
             invocation: warp.first_invocation + lane,
             lane,

@@ -3,7 +3,8 @@
 //! Internal to sassafras. It knows nothing of the back end.
 //!
 //! Invocations run in warps of 32 lanes, which part and meet as `sassafras_ir::analysis::Loops`
-//! defines. Workgroups run one after the other, and their warps in turn from barrier to barrier.
+//! defines. The lanes that call a function together return together. Workgroups run one after the
+//! other, and their warps in turn from barrier to barrier.
 //!
 //! An undefined value comes from `Undef`, unwritten local or shared memory, a division by zero, or a
 //! lane that is not running. It spreads through all but the unselected side of a select, and is a
@@ -20,7 +21,7 @@ mod warp;
 
 pub use fault::{Cause, Fault, Site};
 use sassafras_ir::analysis::Flow;
-use sassafras_ir::{Form, IdSet, Problem, Shader, Value, verify};
+use sassafras_ir::{Form, Function, IdSet, Problem, Shader, Value, verify};
 use sassafras_workload::{Outcome, Work, Workload};
 
 use crate::memory::Memory;
@@ -57,17 +58,12 @@ pub fn run_with(shader: &Shader, workload: &Workload, options: Options) -> Resul
     }
     verify(shader)?;
     fit::check(shader, workload).map_err(Fault::Mismatch)?;
-    let function = &shader.function;
-    let mut used = IdSet::default();
-    for inst in function.blocks.values().flat_map(|block| &block.insts) {
-        function.uses(inst).for_each(|value| _ = used.insert(value));
-    }
+    let routines: Vec<_> = shader.functions().map(Routine::new).collect();
     let mut run = Run {
         shader,
         workload,
         options,
-        flow: &Flow::new(function),
-        used,
+        routines: &routines,
         memory: Memory::new(workload),
         races: Races::default(),
         outputs: Vec::new(),
@@ -78,14 +74,31 @@ pub fn run_with(shader: &Shader, workload: &Workload, options: Options) -> Resul
     Ok(Outcome { buffers: run.memory.buffers, outputs: run.outputs })
 }
 
+/// A function, with what is worked out once about it.
+struct Routine<'a> {
+    function: &'a Function,
+    flow: Flow,
+    /// The values that some instruction reads.
+    used: IdSet<Value>,
+}
+
+impl<'a> Routine<'a> {
+    fn new(function: &'a Function) -> Self {
+        let mut used = IdSet::default();
+        for inst in function.blocks.values().flat_map(|block| &block.insts) {
+            function.uses(inst).for_each(|value| _ = used.insert(value));
+        }
+        Self { function, flow: Flow::new(function), used }
+    }
+}
+
 /// What all warps of a run share.
 struct Run<'a> {
     shader: &'a Shader,
     workload: &'a Workload,
     options: Options,
-    flow: &'a Flow,
-    /// The values that some instruction reads.
-    used: IdSet<Value>,
+    /// In the order of [`Shader::functions`].
+    routines: &'a [Routine<'a>],
     memory: Memory,
     races: Races,
     outputs: Vec<Option<Vec<u32>>>,
@@ -94,7 +107,12 @@ struct Run<'a> {
     idle_warps: Vec<Warp>,
 }
 
-impl Run<'_> {
+impl<'a> Run<'a> {
+    /// The function that `warp` is in.
+    fn function(&self, warp: &Warp) -> &'a Function {
+        self.routines[warp.function].function
+    }
+
     fn all_groups(&mut self) -> Result<(), Fault> {
         let invocations = match &self.workload.work {
             Work::Grid(grid) => return self.workgroups(*grid),
@@ -131,7 +149,7 @@ impl Run<'_> {
         let mut waiting = Vec::new();
         for first in threads.clone().step_by(LANES) {
             let mut warp = self.idle_warps.pop().unwrap_or_default();
-            warp.start(&self.shader.function, first, (threads.end - first).min(LANES));
+            warp.start(self.shader, first, (threads.end - first).min(LANES));
             self.run_to_barrier(warp, &mut waiting)?;
         }
         while !waiting.is_empty() {
@@ -146,7 +164,7 @@ impl Run<'_> {
     fn run_to_barrier(&mut self, mut warp: Warp, waiting: &mut Vec<Warp>) -> Result<(), Fault> {
         if !self.resume(&mut warp)? {
             self.idle_warps.push(warp);
-        } else if waiting.first().is_some_and(|other| other.point() != warp.point()) {
+        } else if waiting.first().is_some_and(|other| other.points().ne(warp.points())) {
             return Err(self.fault(&warp, warp.first_lane(), Cause::OtherBarrier));
         } else {
             waiting.push(warp);

@@ -1,10 +1,12 @@
 //! The state of a warp, and the order in which its lanes run blocks.
+//!
+//! A call sets its caller's state aside until every lane that made it has returned.
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use sassafras_ir::analysis::Flow;
-use sassafras_ir::{Block, Function, IdVec, Source, Value};
+use sassafras_ir::{Block, Function, IdVec, Operand, Shader, Source, Value};
 
 use crate::memory::Words;
 
@@ -50,29 +52,72 @@ type Turn = (u32, Reverse<u32>);
 #[derive(Default)]
 pub(crate) struct Warp {
     pub first_invocation: usize,
+    /// The running function's position among [`Shader::functions`].
+    pub function: usize,
     /// The lanes that are running `block`.
     pub active: u32,
     pub block: Block,
     /// The position in `block` of the next instruction.
     pub next: usize,
     pub local: [Words; LANES],
-    values: IdVec<Value, Row>,
-    waiting: BTreeMap<Turn, (Block, u32)>,
+    /// For each function. None is recursive, so one table each is enough.
+    values: Vec<IdVec<Value, Row>>,
+    waiting: Waiting,
+    callers: Vec<Caller>,
+}
+
+type Waiting = BTreeMap<Turn, (Block, u32)>;
+
+/// A function, one of its blocks, and the position there of the next instruction.
+pub(crate) type Point = (usize, Block, usize);
+
+/// A function that waits for a call to return.
+struct Caller {
+    point: Point,
+    active: u32,
+    waiting: Waiting,
 }
 
 impl Warp {
-    pub fn start(&mut self, function: &Function, first_invocation: usize, lane_count: usize) {
-        // Definitions dominate uses, so no lane reads what an earlier warp left in a row.
-        if let Some(last) = function.values.ids().next_back() {
-            self.values.grow_to(last, Row::default());
+    pub fn start(&mut self, shader: &Shader, first_invocation: usize, lane_count: usize) {
+        // Definitions dominate uses, so no lane reads what an earlier warp or call left in a row.
+        if self.values.is_empty() {
+            let rows = |function: &Function| IdVec::filled(function.values.len(), Row::default());
+            self.values = shader.functions().map(rows).collect();
         }
         self.local.iter_mut().for_each(Words::clear);
-        self.first_invocation = first_invocation;
+        (self.first_invocation, self.function) = (first_invocation, shader.callees.len());
         (self.block, self.next, self.active) = (Block::ENTRY, 0, u32::MAX >> (LANES - lane_count));
     }
 
-    pub fn point(&self) -> (Block, usize) {
-        (self.block, self.next)
+    fn point(&self) -> Point {
+        (self.function, self.block, self.next)
+    }
+
+    /// Where the warp is in each function that it has entered, innermost first.
+    pub fn points(&self) -> impl Iterator<Item = Point> {
+        [self.point()].into_iter().chain(self.callers.iter().rev().map(|caller| caller.point))
+    }
+
+    /// Copies what the running lanes have in `from` to values of another function.
+    pub fn hand_over(
+        &mut self,
+        from: &[Operand],
+        function: usize,
+        to: impl Iterator<Item = Value>,
+    ) {
+        for (operand, value) in from.iter().zip(to) {
+            for lane in lanes(self.active) {
+                let bits = self.read(operand.source, lane);
+                self.values[function][value].set(lane, bits);
+            }
+        }
+    }
+
+    pub fn call(&mut self, callee: usize) {
+        let waiting = std::mem::take(&mut self.waiting);
+        self.callers.push(Caller { point: self.point(), active: self.active, waiting });
+        (self.function, self.block, self.next) = (callee, Block::ENTRY, 0);
     }
 
     pub fn first_lane(&self) -> usize {
@@ -82,13 +127,13 @@ impl Warp {
     /// `None` if it is undefined.
     pub fn read(&self, source: Source, lane: usize) -> Option<u64> {
         match source {
-            Source::Value(value) => self.values[value].get(lane),
+            Source::Value(value) => self.values[self.function][value].get(lane),
             other => other.constant(),
         }
     }
 
     pub fn write(&mut self, value: Value, lane: usize, bits: Option<u64>) {
-        self.values[value].set(lane, bits);
+        self.values[self.function][value].set(lane, bits);
     }
 
     /// Makes the lanes of `mask`, which leave the current block, wait at `target`.
@@ -105,16 +150,25 @@ impl Warp {
         }
     }
 
-    /// Goes on with the lanes whose turn it is. False if none is left.
+    /// Goes on with the lanes whose turn it is, or else in the caller. False if none is left.
     pub fn take_turn(&mut self) -> bool {
-        let Some((_, (block, mask))) = self.waiting.pop_first() else { return false };
-        (self.block, self.next, self.active) = (block, 0, mask);
+        if let Some((_, (block, mask))) = self.waiting.pop_first() {
+            (self.block, self.next, self.active) = (block, 0, mask);
+            return true;
+        }
+        let Some(Caller { point, active, waiting }) = self.callers.pop() else { return false };
+        ((self.function, self.block, self.next), self.active, self.waiting) =
+            (point, active, waiting);
         true
     }
 
-    /// The lanes that are not running, but have more to do than end.
-    pub fn stragglers(&self, function: &Function) -> u32 {
-        let busy = self.waiting.values().filter(|&&(block, _)| !function.is_bare_exit(block));
-        busy.fold(0, |all, (_, mask)| all | mask)
+    /// The lanes that are not running, but have more to do than end. `main` is the main function.
+    pub fn stragglers(&self, main: &Function) -> u32 {
+        let (waiting, called) = match self.callers.first() {
+            Some(outermost) => (&outermost.waiting, outermost.active),
+            None => (&self.waiting, 0),
+        };
+        let busy = waiting.values().filter(|&&(block, _)| !main.is_bare_exit(block));
+        busy.fold(called & !self.active, |all, (_, mask)| all | mask)
     }
 }

@@ -42,7 +42,7 @@ impl Pass {
 
 const PASSES: &[Pass] = &[
     Pass::new("expand", Rewrite(|job| select::expand(&mut job.shader, job.target.sm))),
-    Pass::new("normalize", Rewrite(|job| select::normalize(&mut job.shader.function))),
+    Pass::new("normalize", Rewrite(|job| select::normalize(&mut job.shader))),
     Pass::new("select", Fit(|job| select::select(&mut job.shader, &job.target))),
     Pass::new("constrain", Rewrite(Job::constrain)),
     Pass::new("spill", Fit(Job::spill)),
@@ -206,12 +206,8 @@ impl Job {
     }
 
     fn emit(&mut self) -> Result<(), Problem> {
-        self.stats.count_moves(&self.shader.function);
-        select::emit(
-            &mut self.shader,
-            &self.target,
-            self.analyses.take().expect("spilling has run").flow(),
-        )
+        self.shader.functions().for_each(|function| self.stats.count_moves(function));
+        select::emit(&mut self.shader, &self.target)
     }
 
     fn check_allocation(&self) -> Result<(), Problem> {

@@ -1,46 +1,83 @@
 //! The control flow of flat code.
+//!
+//! A call leads to its callee, and a return to the instruction after every call of its function. A
+//! function reaches from a call's target to the next.
 
 use std::ops::Range;
 
 use sassafras_isa::{Guard, Instruction, Opcode, Operand};
 
-/// Where the instruction may branch to.
-pub(crate) fn branch_target(instruction: &Instruction) -> Option<usize> {
+/// Where the instruction leads, if it has this opcode.
+fn target(instruction: &Instruction, opcode: Opcode) -> Option<usize> {
     match instruction.sources.first()?.operand {
-        Operand::Target(target) if instruction.opcode == Opcode::Bra => Some(target as usize),
+        Operand::Target(target) if instruction.opcode == opcode => Some(target as usize),
         _ => None,
     }
 }
 
+/// Every branch, call and return as (source, target), sorted.
+fn transfers(code: &[Instruction]) -> Vec<(usize, usize)> {
+    let call = |(at, instruction)| Some((target(instruction, Opcode::Call)?, at));
+    let mut calls: Vec<(usize, usize)> = code.iter().enumerate().filter_map(call).collect();
+    calls.sort_unstable();
+    let mut callees = calls.chunk_by(|a, b| a.0 == b.0).peekable();
+    let mut callers: &[(usize, usize)] = &[];
+    let mut transfers = Vec::new();
+    for (at, instruction) in code.iter().enumerate() {
+        callers = callees.next_if(|calls| calls[0].0 == at).unwrap_or(callers);
+        match instruction.opcode {
+            Opcode::Ret => transfers.extend(callers.iter().map(|&(_, call)| (at, call + 1))),
+            opcode @ (Opcode::Bra | Opcode::Call) => {
+                transfers.extend(target(instruction, opcode).map(|target| (at, target)))
+            }
+            _ => {}
+        }
+    }
+    transfers
+}
+
+/// The second half of each of the sorted pairs that start with `key`.
+fn paired_with(pairs: &[(usize, usize)], key: usize) -> impl Iterator<Item = usize> {
+    let rest = &pairs[pairs.partition_point(|&(first, _)| first < key)..];
+    rest.iter().take_while(move |&&(first, _)| first == key).map(|&(_, second)| second)
+}
+
+fn transfers_control(instruction: &Instruction) -> bool {
+    matches!(instruction.opcode, Opcode::Bra | Opcode::Call | Opcode::Ret)
+}
+
 /// Whether a lane can go on to the instruction after this one.
 pub(crate) fn falls_through(instruction: &Instruction) -> bool {
-    let is_conditional = instruction.guard != Guard::ALWAYS || instruction.reads().next().is_some();
-    !matches!(instruction.opcode, Opcode::Bra | Opcode::Exit) || is_conditional
+    let is_conditional = || instruction.reads().any(|read| read.reg.file.is_predicate());
+    !(transfers_control(instruction) || instruction.opcode == Opcode::Exit)
+        || instruction.guard != Guard::ALWAYS
+        || is_conditional()
 }
 
 /// Runs of instructions that are entered only at the top and branch only at the bottom.
 pub(crate) struct Graph {
     /// Each block's first instruction, then the end of the code.
     starts: Vec<usize>,
-    /// Every branch as (target, source), sorted.
-    branches: Vec<(usize, usize)>,
+    /// Every transfer as (source, target), and as (target, source). Both are sorted.
+    forward: Vec<(usize, usize)>,
+    backward: Vec<(usize, usize)>,
     is_target: Vec<bool>,
 }
 
 impl Graph {
     pub fn new(code: &[Instruction]) -> Self {
-        let branch = |(source, instruction)| Some((branch_target(instruction)?, source));
-        let mut branches: Vec<(usize, usize)> =
-            code.iter().enumerate().filter_map(branch).collect();
-        branches.sort_unstable();
+        let forward = transfers(code);
+        let mut backward: Vec<_> =
+            forward.iter().map(|&(source, target)| (target, source)).collect();
+        backward.sort_unstable();
         let mut is_target = vec![false; code.len() + 1];
-        branches.iter().for_each(|&(target, _)| is_target[target.min(code.len())] = true);
+        forward.iter().for_each(|&(_, target)| is_target[target.min(code.len())] = true);
         let follows_branch =
-            |at: usize| branch_target(&code[at - 1]).is_some() || !falls_through(&code[at - 1]);
+            |at: usize| transfers_control(&code[at - 1]) || !falls_through(&code[at - 1]);
         let starts = (0..=code.len())
             .filter(|&at| at == 0 || at == code.len() || is_target[at] || follows_branch(at))
             .collect();
-        Self { starts, branches, is_target }
+        Self { starts, forward, backward, is_target }
     }
 
     pub fn block_count(&self) -> usize {
@@ -55,11 +92,12 @@ impl Graph {
         &self,
         code: &[Instruction],
         block: usize,
-    ) -> impl Iterator<Item = usize> + use<> {
-        let last = &code[self.instructions(block).end - 1];
-        let taken = branch_target(last).and_then(|target| self.starts.binary_search(&target).ok());
+    ) -> impl Iterator<Item = usize> + use<'_> {
+        let last = self.instructions(block).end - 1;
+        let taken = paired_with(&self.forward, last)
+            .filter_map(|target| self.starts.binary_search(&target).ok());
         let count = self.block_count();
-        falls_through(last)
+        falls_through(&code[last])
             .then_some(block + 1)
             .into_iter()
             .chain(taken)
@@ -70,16 +108,8 @@ impl Graph {
         self.is_target[at]
     }
 
-    /// The branches that lead to an instruction.
+    /// The branches, calls and returns that lead to an instruction.
     pub fn branches_to(&self, at: usize) -> impl Iterator<Item = usize> {
-        let first = if self.is_target[at] {
-            self.branches.partition_point(|&(target, _)| target < at)
-        } else {
-            self.branches.len()
-        };
-        self.branches[first..]
-            .iter()
-            .take_while(move |&&(target, _)| target == at)
-            .map(|&(_, source)| source)
+        paired_with(if self.is_target[at] { &self.backward } else { &[] }, at)
     }
 }

@@ -31,7 +31,7 @@ impl fmt::Display for Hazard {
 
 type Register = (RegFile, u8);
 
-#[derive(Clone, Default, PartialEq)]
+#[derive(Clone, Default)]
 struct Events {
     /// Recent instructions, each with the fewest cycles since it issued.
     recent: BTreeMap<usize, u8>,
@@ -59,10 +59,8 @@ pub fn check_hazards(code: &[Instruction], context: Context) -> Result<(), Hazar
             })?;
         }
         for next in graph.successors(code, block) {
-            let joined =
-                entries[next].as_ref().map_or_else(|| events.clone(), |known| known.union(&events));
-            if entries[next].as_ref() != Some(&joined) {
-                entries[next] = Some(joined);
+            let is_new = entries[next].is_none();
+            if entries[next].get_or_insert_default().absorb(&events) || is_new {
                 stale.insert(next);
             }
         }
@@ -98,12 +96,17 @@ fn mask(scoreboard: Option<u8>) -> u8 {
 }
 
 impl Events {
-    fn union(&self, other: &Self) -> Self {
-        let mut recent = self.recent.clone();
+    /// Returns whether anything was added.
+    fn absorb(&mut self, other: &Self) -> bool {
+        let mut grew = false;
         for (&at, &age) in &other.recent {
-            recent.entry(at).and_modify(|known| *known = age.min(*known)).or_insert(age);
+            let known = self.recent.entry(at).or_insert(u8::MAX);
+            grew |= age < *known;
+            *known = age.min(*known);
         }
-        Self { recent, late: &self.late | &other.late, cached: &self.cached | &other.cached }
+        other.late.iter().for_each(|&event| grew |= self.late.insert(event));
+        other.cached.iter().for_each(|&entry| grew |= self.cached.insert(entry));
+        grew
     }
 
     fn pass(&mut self, code: &[Instruction], at: usize, context: Context) -> Result<(), String> {

@@ -5,7 +5,7 @@
 //! latency exceeds [`MAX_STALL`]. Stalls only grow, so a distance that is met stays met. Paths over
 //! back edges are left until the stalls at the bottom of their loops are known.
 
-use sassafras_isa::Instruction;
+use sassafras_isa::{Instruction, Opcode};
 use sassafras_sm::{MAX_STALL, Reader, SCOREBOARD_DELAY, Sm};
 
 use crate::access::{Access, Accesses, write_after_write};
@@ -71,6 +71,9 @@ impl Walker<'_> {
                 return missing;
             }
             missing = missing.max(self.least_distance(earlier, later).saturating_sub(distance));
+            if distance + self.quiet_before(earlier) >= MAX_STALL {
+                return missing;
+            }
             if earlier == 0 || self.graph.is_target(earlier) {
                 self.for_predecessors(earlier, |walker, before| {
                     missing = missing.max(walker.shortfall(later, before, distance))
@@ -79,6 +82,14 @@ impl Walker<'_> {
             }
             earlier -= 1;
         }
+    }
+
+    /// Cycles before an instruction in which no register was touched, on any path. A call and its stall
+    /// lie before a callee, which spares each return a walk back to every call.
+    fn quiet_before(&self, at: usize) -> u8 {
+        let call = self.graph.branches_to(at).next().map(|source| &self.code[source]);
+        call.filter(|call| call.opcode == Opcode::Call)
+            .map_or(0, |call| call.least_stall(self.sm) + 1)
     }
 
     fn least_distance(&self, earlier: usize, later: usize) -> u8 {

@@ -41,6 +41,10 @@ pub struct Abi {
 impl Abi {
     /// The general register that points at the frame, where there is a stack.
     pub const STACK_POINTER: u8 = 1;
+    /// The general register in which a callee gets the offset of the instruction to return to.
+    pub const RETURN_OFFSET: u8 = 0;
+    /// The general register of the first word of a call's arguments, and of its results.
+    pub const FIRST_CALL_WORD: u8 = 2;
     /// The first of the pair of uniform registers that holds the descriptor. ptxas starts here too.
     pub(crate) const DESCRIPTOR: u8 = 4;
 

@@ -17,18 +17,19 @@ const BELOW_2_TO_64: u32 = 0x5f7f_fffc;
 
 /// Runs on portable IR.
 pub fn expand(shader: &mut Shader, sm: Sm) {
-    let placeholder = Shader::new("", Stage::Vertex);
-    let mut expander = Expander {
-        builder: Builder::resume(std::mem::replace(shader, placeholder), Block::ENTRY),
-        sm,
-    };
-    for block in expander.function().blocks.ids() {
-        let function = &expander.builder.shader.function;
-        if function.blocks[block].insts.iter().any(|inst| expander.needs_expansion(inst)) {
-            expander.expand_block(block);
+    for function in shader.functions_mut() {
+        // The builder works on a shader's main function, and nothing here needs the declarations.
+        let holder =
+            Shader { function: std::mem::take(function), ..Shader::new("", Stage::Vertex) };
+        let mut expander = Expander { builder: Builder::resume(holder, Block::ENTRY), sm };
+        for block in expander.function().blocks.ids() {
+            let insts = &expander.builder.shader.function.blocks[block].insts;
+            if insts.iter().any(|inst| expander.needs_expansion(inst)) {
+                expander.expand_block(block);
+            }
         }
+        *function = expander.builder.finish().function;
     }
-    *shader = expander.builder.finish();
 }
 
 struct Expander {
@@ -68,6 +69,7 @@ impl Expander {
 
     fn expand_block(&mut self, block: Block) {
         self.builder.switch_to(block);
+        let weights = self.function().blocks[block].weights.take();
         for inst in std::mem::take(&mut self.function().blocks[block].insts) {
             if !self.needs_expansion(&inst) {
                 let current = self.builder.current_block();
@@ -93,6 +95,8 @@ impl Expander {
             let current = self.builder.current_block();
             self.function().blocks[current].insts.push(renamed);
         }
+        let last = self.builder.current_block();
+        self.function().blocks[last].weights = weights;
     }
 
     /// Emits `op`, expanded if it has to be.

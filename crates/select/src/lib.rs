@@ -11,6 +11,7 @@ mod emit;
 mod expand;
 mod legalize;
 mod normalize;
+mod recompute;
 mod reconverge;
 mod rules;
 mod selector;

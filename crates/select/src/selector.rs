@@ -6,14 +6,15 @@
 use arrayvec::ArrayVec;
 use sassafras_ir::analysis::{Cfg, Flow, Uniformity};
 use sassafras_ir::{
-    Arith, Block, Form, Function, Id, IdSet, IdVec, Inst, Op, Operand, Pos, Problem, Shader,
-    Source, Type, Value,
+    Arith, Block, Callee, Form, Function, Id, IdSet, IdVec, Inst, Op, Operand, Pos, Problem,
+    Shader, Source, Type, Value,
 };
 use sassafras_sm::{Features, RegFile};
 
 use crate::Target;
 use crate::dead_code::remove_dead_code;
 use crate::legalize::Materialized;
+use crate::recompute::mark_recomputable;
 use crate::reconverge::{Meeting, insert_barriers};
 use crate::uniform::general_values;
 
@@ -35,9 +36,61 @@ pub fn select(shader: &mut Shader, target: &Target) -> Result<(), Problem> {
         );
         return Err(Problem::unsupported(variable.pos, message));
     }
-    let flow = Flow::new(&shader.function);
-    let uniformity = Uniformity::new(&shader.function, &flow);
-    let mut function = Selector::new(shader, target, &flow, &uniformity).run();
+    let flows = called_flows(shader);
+    let mut shared = Shared {
+        param_offsets: shader.param_layout().map(|(offset, _)| offset).collect(),
+        callee_positions: Vec::new(),
+        callees_need_descriptor: false,
+    };
+    let mut callees = Vec::new();
+    for (callee, flow) in std::mem::take(&mut shader.callees).into_iter().zip(&flows) {
+        shared.callee_positions.push(callees.len() as u16);
+        if let Some(flow) = flow {
+            let function = select_function(shader, &callee.function, flow, target, &mut shared);
+            callees.push(Callee { function, ..callee });
+        }
+    }
+    let flow = flows[flows.len() - 1].as_ref().expect("the main function runs");
+    shader.function = select_function(shader, &shader.function, flow, target, &mut shared);
+    shader.callees = callees;
+    shader.form = Form::Selected;
+    Ok(())
+}
+
+/// For each of [`Shader::functions`]: its flow, or `None` if no call of it can be reached.
+fn called_flows(shader: &Shader) -> Vec<Option<Flow>> {
+    let functions: Vec<&Function> = shader.functions().collect();
+    let mut is_called: Vec<bool> = functions.iter().map(|function| !function.is_callee).collect();
+    let mut flows = vec![None; functions.len()];
+    for (at, function) in functions.into_iter().enumerate().rev() {
+        if is_called[at] {
+            let order = flows[at].insert(Flow::new(function)).loops.order();
+            order
+                .iter()
+                .flat_map(|&block| function.calls(block))
+                .for_each(|callee| is_called[callee] = true);
+        }
+    }
+    flows
+}
+
+/// What the selection of all functions shares.
+pub(crate) struct Shared {
+    pub param_offsets: Vec<u32>,
+    /// Where each callee is once those that nothing calls are gone.
+    pub callee_positions: Vec<u16>,
+    pub callees_need_descriptor: bool,
+}
+
+fn select_function(
+    shader: &Shader,
+    portable: &Function,
+    flow: &Flow,
+    target: &Target,
+    shared: &mut Shared,
+) -> Function {
+    let uniformity = Uniformity::new(portable, flow);
+    let mut function = Selector::new(shader, portable, target, flow, &uniformity, shared).run();
 
     let renamed = |block: Block| Block::from_index(flow.loops.position(block) as usize);
     let cfg = Cfg::new(&function);
@@ -59,17 +112,18 @@ pub fn select(shader: &mut Shader, target: &Target) -> Result<(), Problem> {
         &mut function,
         &flow.loops.order().iter().filter_map(meeting_at).collect::<Vec<_>>(),
     );
-
-    shader.function = function;
-    shader.form = Form::Selected;
-    Ok(())
+    mark_recomputable(&mut function);
+    if function.is_callee {
+        function.blocks.values_mut().for_each(|block| block.divergent = true);
+    }
+    function
 }
 
 pub(crate) struct Selector<'a> {
     pub shader: &'a Shader,
     pub portable: &'a Function,
     pub target: &'a Target,
-    pub param_offsets: Vec<u32>,
+    pub shared: &'a mut Shared,
     flow: &'a Flow,
     uniformity: &'a Uniformity,
     definitions: IdVec<Value, Option<(Block, &'a Inst)>>,
@@ -84,8 +138,10 @@ pub(crate) struct Selector<'a> {
     pub materialized: Materialized,
     pub pos: Option<Pos>,
     block: Block,
-    /// Whether the shader uses uniform registers. The allocator keeps them safe only where loops have
-    /// one entry.
+    /// In a callee: the offset of the instruction to return to.
+    pub return_offset: Source,
+    /// Whether the function uses uniform registers. The allocator keeps them safe only where loops have
+    /// one entry, and only part of the warp may be in a callee.
     pub has_uniforms: bool,
     /// Whether the current block may write them.
     pub converged: bool,
@@ -94,11 +150,12 @@ pub(crate) struct Selector<'a> {
 impl<'a> Selector<'a> {
     fn new(
         shader: &'a Shader,
+        portable: &'a Function,
         target: &'a Target,
         flow: &'a Flow,
         uniformity: &'a Uniformity,
+        shared: &'a mut Shared,
     ) -> Self {
-        let portable = &shader.function;
         let count = portable.values.len();
         let mut definitions = IdVec::filled(count, None);
         let mut use_counts = IdVec::filled(count, 0);
@@ -108,13 +165,13 @@ impl<'a> Selector<'a> {
                 portable.uses(inst).for_each(|value| use_counts[value] += 1);
             }
         }
-        let mut out = Function::default();
+        let mut out = Function { is_callee: portable.is_callee, ..Function::default() };
         out.operands.reserve(2 * portable.operands.len());
         Self {
             shader,
             portable,
             target,
-            param_offsets: shader.param_layout().map(|(offset, _)| offset).collect(),
+            shared,
             flow,
             uniformity,
             definitions,
@@ -126,7 +183,10 @@ impl<'a> Selector<'a> {
             materialized: Materialized::default(),
             pos: None,
             block: Block::ENTRY,
-            has_uniforms: target.sm.has(Features::UNIFORM_DATAPATH) && flow.loops.is_reducible(),
+            return_offset: ZERO,
+            has_uniforms: target.sm.has(Features::UNIFORM_DATAPATH)
+                && flow.loops.is_reducible()
+                && !portable.is_callee,
             converged: false,
         }
     }
@@ -140,6 +200,11 @@ impl<'a> Selector<'a> {
             .order()
             .iter()
             .for_each(|&block| self.declare_block(block, general.as_ref()));
+        if self.portable.is_callee {
+            self.enter();
+        } else if self.shared.callees_need_descriptor {
+            self.descriptor();
+        }
         for &block in self.flow.loops.order() {
             self.block = block;
             self.converged = self.has_uniforms && !self.uniformity.is_divergent(block);
@@ -172,7 +237,7 @@ impl<'a> Selector<'a> {
         if let Some(name) = self.portable.block_names.get(block) {
             self.out.block_names.set(new, name);
         }
-        if self.has_one_predecessor(block) {
+        if block == Block::ENTRY || self.has_one_predecessor(block) {
             return;
         }
         for &param in &self.portable.blocks[block].params {
@@ -180,7 +245,7 @@ impl<'a> Selector<'a> {
             let file =
                 file_for(ty == Type::Bool, general.is_some_and(|general| !general.contains(param)));
             let mut words = [ZERO; 2];
-            for word in &mut words[..word_count(ty)] {
+            for word in &mut words[..ty.words()] {
                 let value = self.out.values.push(Type::Reg(file));
                 self.out.blocks[new].params.push(value);
                 *word = value.into();
@@ -206,6 +271,7 @@ impl<'a> Selector<'a> {
             Op::Shuffle(mode) => self.shuffle(inst, mode),
             Op::Vote(mode) => self.vote(inst, mode),
             Op::Sample(_) => self.sample(inst),
+            Op::Call(callee) => self.call(inst, callee),
             Op::Jump(target) => self.jump(target, args),
             Op::Branch { then, otherwise } => {
                 let condition = self.condition(args[0].source);
@@ -216,17 +282,15 @@ impl<'a> Selector<'a> {
                 );
             }
             Op::Return => {
-                let outputs = self.write_outputs(args);
+                let outputs = if self.portable.is_callee {
+                    self.return_operands(args)
+                } else {
+                    self.write_outputs(args)
+                };
                 self.end_block(Op::Return, &outputs);
             }
             Op::Discard => self.end_block(Op::Discard, &[]),
-            Op::Call(_)
-            | Op::Copy
-            | Op::Swap
-            | Op::Enter
-            | Op::PackBit(_)
-            | Op::TestBit(_)
-            | Op::Machine(..) => {
+            Op::Copy | Op::Swap | Op::Enter | Op::PackBit(_) | Op::TestBit(_) | Op::Machine(..) => {
                 unreachable!("the verifier keeps machine instructions out of portable IR")
             }
         }
@@ -263,10 +327,18 @@ impl<'a> Selector<'a> {
 
     /// Shares `words` out among the instruction's results.
     pub fn define_results(&mut self, inst: &Inst, words: impl IntoIterator<Item = Source>) {
+        self.define_all(self.portable.defs(inst), words);
+    }
+
+    pub fn define_all(
+        &mut self,
+        values: impl Iterator<Item = Value>,
+        words: impl IntoIterator<Item = Source>,
+    ) {
         let mut words = words.into_iter();
-        for value in self.portable.defs(inst) {
+        for value in values {
             let mut own = [ZERO; 2];
-            own[..word_count(self.portable.values[value])]
+            own[..self.portable.values[value].words()]
                 .fill_with(|| words.next().expect("a word for each result"));
             self.define(value, own);
         }
@@ -288,7 +360,7 @@ impl<'a> Selector<'a> {
 
     /// As many words as the source's type has.
     pub fn split(&self, source: Source) -> impl Iterator<Item = Source> + use<> {
-        self.words(source).into_iter().take(word_count(self.portable.type_of(source)))
+        self.words(source).into_iter().take(self.portable.type_of(source).words())
     }
 
     /// The source's bits, if they are known by now.
@@ -316,10 +388,6 @@ impl<'a> Selector<'a> {
         let (block, _) = self.definitions[value]?;
         (block == self.block && self.use_counts[value] == 1).then(|| self.definition(source))?
     }
-}
-
-pub(crate) fn word_count(ty: Type) -> usize {
-    ty.bits().div_ceil(32) as usize
 }
 
 pub(crate) fn file_for(predicate: bool, uniform: bool) -> RegFile {

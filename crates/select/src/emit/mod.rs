@@ -1,7 +1,8 @@
 //! Lays allocated blocks out as flat code.
 //!
 //! Blocks keep their loop order. One that only jumps on is skipped, a branch to one that only exits
-//! becomes a guarded `EXIT`, and a jump to the next block is left out.
+//! becomes a guarded `EXIT`, and a jump to the next block is left out. Callees follow the main function,
+//! each after its callers. A call is `MOV R0, return offset; CALL.REL.NOINC`, as ptxas has it.
 
 mod copies;
 
@@ -9,7 +10,9 @@ use arrayvec::ArrayVec;
 use sassafras_ir::analysis::Flow;
 use sassafras_ir::limits::MAX_LOCAL_BYTES;
 use sassafras_ir::{Block, Form, Function, Id, IdVec, Inst, Op, Problem, Shader, Source, vectors};
-use sassafras_isa::{Arg, Control, Guard, Instruction, Mod, Mods, Opcode, Operand, Reg, Sign};
+use sassafras_isa::{
+    Arg, Control, Guard, INSTRUCTION_BYTES, Instruction, Mod, Mods, Opcode, Operand, Reg, Sign,
+};
 use sassafras_sm::{Features, RegFile};
 
 use crate::{Abi, Target};
@@ -26,7 +29,7 @@ fn slots_start(shader: &Shader) -> u32 {
 }
 
 /// Takes allocated IR to [`Form::Code`], with no stalls or scoreboards yet.
-pub fn emit(shader: &mut Shader, target: &Target, flow: &Flow) -> Result<(), Problem> {
+pub fn emit(shader: &mut Shader, target: &Target) -> Result<(), Problem> {
     let frame = frame_bytes(shader);
     if frame > MAX_LOCAL_BYTES {
         let message = format!(
@@ -34,32 +37,42 @@ pub fn emit(shader: &mut Shader, target: &Target, flow: &Flow) -> Result<(), Pro
         );
         return Err(Problem::limit(shader.pos, message));
     }
-    let function = &shader.function;
+    let blocks = shader.functions().flat_map(|function| function.blocks.values());
     let mut emitter = Emitter {
-        function,
+        function: &shader.function,
         target,
-        code: Vec::with_capacity(function.blocks.values().map(|block| block.insts.len()).sum()),
-        destinations: destinations(function, flow),
-        starts: IdVec::filled(function.blocks.len(), 0),
-        after_wait: IdVec::filled(function.blocks.len(), 0),
+        code: Vec::with_capacity(blocks.map(|block| block.insts.len()).sum()),
+        destinations: IdVec::default(),
+        starts: IdVec::default(),
+        after_wait: IdVec::default(),
         slots_start: slots_start(shader),
         // ptxas clears a barrier before it uses the register for another whose lanes may be waiting.
         clears_barriers: target.sm.has(Features::CLEAR_BARRIER_FIRST)
             || shader.resources.barriers_spilled,
     };
     emitter.set_up_stack(frame);
-    let is_emitted = |&block: &Block| {
-        block == Block::ENTRY
-            || emitter.destinations[block] == block && !function.is_bare_exit(block)
-    };
-    let layout: Vec<Block> = flow.loops.order().iter().copied().filter(is_emitted).collect();
-    for (at, &block) in layout.iter().enumerate() {
-        emitter.emit_block(block, layout.get(at + 1).copied());
+    emitter.emit_function(&shader.function);
+    let mut entries = vec![0; shader.callees.len()];
+    for (entry, callee) in entries.iter_mut().zip(&shader.callees).rev() {
+        *entry = emitter.code.len() as u32;
+        emitter.emit_function(&callee.function);
     }
-    shader.code = emitter.finish();
+    let mut code = emitter.code;
+    retarget(&mut code, Opcode::Call, |callee| entries[callee]);
+    shader.code = code;
     shader.function = Function::default();
+    shader.callees.clear();
     shader.form = Form::Code;
     Ok(())
+}
+
+/// Replaces the index that each instruction with `opcode` has as its target.
+fn retarget(code: &mut [Instruction], opcode: Opcode, address: impl Fn(usize) -> u32) {
+    for instruction in code.iter_mut().filter(|instruction| instruction.opcode == opcode) {
+        if let Operand::Target(target) = &mut instruction.sources[0].operand {
+            *target = address(*target as usize);
+        }
+    }
 }
 
 /// For each block: the first that lanes which enter it do anything in.
@@ -79,7 +92,7 @@ fn destinations(function: &Function, flow: &Flow) -> IdVec<Block, Block> {
 struct Emitter<'a> {
     function: &'a Function,
     target: &'a Target,
-    /// Until [`Self::finish`], a target is a block's index.
+    /// Until [`retarget`], a target is the index of a block or of a callee.
     code: Vec<Instruction>,
     destinations: IdVec<Block, Block>,
     starts: IdVec<Block, u32>,
@@ -127,7 +140,7 @@ fn guard(predicate: &sassafras_ir::Operand) -> Guard {
     Guard { reg: reg(predicate.source), negated: predicate.sign.contains(Sign::NEG) }
 }
 
-impl Emitter<'_> {
+impl<'a> Emitter<'a> {
     fn push(
         &mut self,
         opcode: Opcode,
@@ -161,6 +174,25 @@ impl Emitter<'_> {
         self.push(Opcode::Iadd3, Mods::NONE, &[pointer, none, none], &sources);
     }
 
+    fn emit_function(&mut self, function: &'a Function) {
+        let (flow, start) = (Flow::new(function), self.code.len());
+        self.function = function;
+        self.destinations = destinations(function, &flow);
+        self.starts = IdVec::filled(function.blocks.len(), 0);
+        self.after_wait = self.starts.clone();
+        let is_emitted = |&block: &Block| {
+            block == Block::ENTRY
+                || self.destinations[block] == block && !function.is_bare_exit(block)
+        };
+        let layout: Vec<Block> = flow.loops.order().iter().copied().filter(is_emitted).collect();
+        for (at, &block) in layout.iter().enumerate() {
+            self.emit_block(block, layout.get(at + 1).copied());
+        }
+        for (opcode, addresses) in [(Opcode::Bra, &self.starts), (Opcode::Bssy, &self.after_wait)] {
+            retarget(&mut self.code[start..], opcode, |block| addresses[Block::from_index(block)]);
+        }
+    }
+
     fn emit_block(&mut self, block: Block, next: Option<Block>) {
         let function = self.function;
         self.starts[block] = self.code.len() as u32;
@@ -170,6 +202,13 @@ impl Emitter<'_> {
                 Op::Machine(opcode, mods) => self.machine(block, inst, opcode, mods),
                 Op::Copy => self.copy(results[0].source, sources[0].source),
                 Op::Swap => self.swap(reg(results[0].source), reg(results[1].source)),
+                Op::Enter => {}
+                Op::Call(callee) => self.call(callee),
+                Op::Return if function.is_callee => {
+                    let offset = operand(sources[sources.len() - 2].source);
+                    let sources = [offset.into(), Operand::Target(0).into(), zero(RegFile::P)];
+                    self.push(Opcode::Ret, Mods::NONE, &[], &sources);
+                }
                 Op::Jump(target) => self.go_to(target, Guard::ALWAYS, next),
                 Op::Branch { then, otherwise } => {
                     let (mut taken, mut other, mut condition) =
@@ -212,6 +251,17 @@ impl Emitter<'_> {
         }
     }
 
+    fn call(&mut self, callee: u16) {
+        let offset = (self.code.len() + 2) * INSTRUCTION_BYTES;
+        self.load_register(Reg::new(RegFile::R, Abi::RETURN_OFFSET), Operand::Imm(offset as u32));
+        self.push(
+            Opcode::Call,
+            Mods::NONE,
+            &[],
+            &[Operand::Target(callee.into()).into(), zero(RegFile::P)],
+        );
+    }
+
     fn go_to(&mut self, target: Block, guard: Guard, next: Option<Block>) {
         let target = self.destinations[target];
         if self.function.is_bare_exit(target) {
@@ -232,18 +282,5 @@ impl Emitter<'_> {
             self.push(Opcode::Kill, Mods::NONE, &[], &[]).guard = guard;
         }
         self.push(Opcode::Exit, Mods::NONE, &[], &[zero(RegFile::P)]).guard = guard;
-    }
-
-    fn finish(mut self) -> Vec<Instruction> {
-        for instruction in &mut self.code {
-            let addresses =
-                if instruction.opcode == Opcode::Bssy { &self.after_wait } else { &self.starts };
-            if let Some(Arg { operand: Operand::Target(target), .. }) =
-                instruction.sources.first_mut()
-            {
-                *target = addresses[Block::from_index(*target as usize)];
-            }
-        }
-        self.code
     }
 }

@@ -8,7 +8,7 @@ use sassafras_sm::Features;
 
 use super::mirrored;
 use crate::legalize::{In, Out};
-use crate::selector::{Selector, Words, ZERO, word_count};
+use crate::selector::{Selector, Words, ZERO};
 
 const SIGN_BIT: u32 = 1 << 31;
 
@@ -123,7 +123,7 @@ impl Selector<'_> {
         let words = self.emit(
             Opcode::F2i,
             mods | Mod::Trunc,
-            &[Out::Words(word_count(ty))],
+            &[Out::Words(ty.words())],
             &[In::Wide(self.float(a))],
         );
         [words[0], words.get(1).copied().unwrap_or(ZERO)]

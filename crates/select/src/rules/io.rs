@@ -1,10 +1,7 @@
 //! What a shader gets from the system and gives back: parameters, built-ins, attributes, textures.
 
-use sassafras_ir::{
-    Axis, Builtin, Constraint, Input, Inst, Interpolation, Op, Operand, Source, Stage,
-};
+use sassafras_ir::{Axis, Builtin, Input, Inst, Interpolation, Op, Operand, Source, Stage};
 use sassafras_isa::{Mod, Mods, Opcode, attribute, special};
-use sassafras_sm::RegFile;
 
 use super::memory::size;
 use crate::abi::location_address;
@@ -18,8 +15,8 @@ impl Selector<'_> {
     pub fn read_input(&mut self, inst: &Inst) {
         match inst.op {
             Op::Param(index) => {
-                let offset =
-                    u32::from(self.target.abi.params) + self.param_offsets[usize::from(index)];
+                let offset = u32::from(self.target.abi.params)
+                    + self.shared.param_offsets[usize::from(index)];
                 self.define_results(inst, [offset, offset + 4].map(driver_word));
             }
             Op::Builtin(builtin) => {
@@ -140,15 +137,11 @@ impl Selector<'_> {
             components.iter().map(|component| self.word(component.source)).collect();
         let outputs = &self.shader.outputs;
         if self.shader.stage == Stage::Fragment {
-            let fixed = |(word, register): (Source, u8)| {
-                let word =
-                    if word.value().is_some() { self.in_file(word, RegFile::R) } else { word };
-                Operand::from(word).constrained(Constraint::Fixed(register))
-            };
+            let registers = fragment_output_registers(outputs).flatten();
             return words
                 .into_iter()
-                .zip(fragment_output_registers(outputs).flatten())
-                .map(fixed)
+                .zip(registers)
+                .map(|(word, at)| self.fixed(word, at))
                 .collect();
         }
         let mut rest = &words[..];

@@ -5,7 +5,7 @@ use sassafras_ir::{Arith, Operand, Source, Type};
 use sassafras_isa::{Mods, Opcode};
 
 use crate::legalize::{In, Out};
-use crate::selector::{Selector, Words, ZERO, word_count};
+use crate::selector::{Selector, Words, ZERO};
 
 /// The tables that pass the first, the second and the third input through.
 pub(crate) const INPUT_TABLES: [u8; 3] = [0xf0, 0xcc, 0xaa];
@@ -28,7 +28,7 @@ impl Selector<'_> {
         let tree = self.grow_tree(args);
         let ty = self.portable.type_of(args[0]);
         let mut words = [ZERO; 2];
-        for (half, word) in words[..word_count(ty)].iter_mut().enumerate() {
+        for (half, word) in words[..ty.words()].iter_mut().enumerate() {
             let mut slots = [0, 1, 2].map(|at| tree.leaves.get(at).copied());
             if ty != Type::Bool {
                 // Only the second slot can be wide.

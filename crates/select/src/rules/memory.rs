@@ -9,7 +9,7 @@ use sassafras_sm::{Features, RegFile};
 
 use crate::Abi;
 use crate::legalize::{Guarded, In, Out};
-use crate::selector::{Selector, ZERO, word_count};
+use crate::selector::{Selector, ZERO};
 
 /// The offsets that every access to writable memory can encode, with room for a second part.
 const MEMORY_OFFSETS: Range<i64> = -(1 << 22)..(1 << 22) - 16;
@@ -91,7 +91,7 @@ impl Selector<'_> {
                 if base[0] == ZERO { frame.into() } else { self.add_to_frame(frame, base[0]) };
         }
         Address {
-            base: base.into_iter().take(word_count(access.space.address_type())).collect(),
+            base: base.into_iter().take(access.space.address_type().words()).collect(),
             offset: offset as i32,
         }
     }
@@ -109,11 +109,19 @@ impl Selector<'_> {
 
     /// The uniform operand of an access: the descriptor, if it is global and the ABI has one.
     fn uniform_operand(&mut self, space: Space) -> In<'static> {
-        let Some(offset) = self.target.abi.descriptor.filter(|_| space == Space::Global) else {
-            return In::Raw(Source::Zero(RegFile::UR));
-        };
+        let descriptor = (space == Space::Global).then(|| self.descriptor()).flatten();
+        In::Raw(descriptor.unwrap_or(Source::Zero(RegFile::UR)))
+    }
+
+    /// The registers of the ABI's descriptor. The main function loads them, for its callees too.
+    pub fn descriptor(&mut self) -> Option<Source> {
+        let offset = self.target.abi.descriptor?;
         let descriptor = Source::from(Place { file: RegFile::UR, index: Abi::DESCRIPTOR.into() });
-        In::Raw(self.hoist(descriptor, |this| {
+        if self.portable.is_callee {
+            self.shared.callees_need_descriptor = true;
+            return Some(descriptor);
+        }
+        Some(self.hoist(descriptor, |this| {
             let sources =
                 [Source::Bank { bank: 0, offset: offset.into() }, Source::Zero(RegFile::UR)]
                     .map(Operand::from);
@@ -146,7 +154,7 @@ impl Selector<'_> {
 
     pub fn load(&mut self, inst: &Inst, access: Access) {
         let count: usize =
-            self.portable.defs(inst).map(|value| word_count(self.portable.values[value])).sum();
+            self.portable.defs(inst).map(|value| self.portable.values[value].words()).sum();
         let Address { base, offset } = self.address(inst, access);
         let (guard, kept) = self.guard(inst);
         let bank = match access.space {
@@ -211,7 +219,7 @@ impl Selector<'_> {
         let args = self.portable.args(inst);
         let ty = self.portable.type_of(args[1].source);
         let data = self.all_words(&args[1..]);
-        let (first, second) = data.split_at(word_count(ty));
+        let (first, second) = data.split_at(ty.words());
         let Address { base, offset } = self.address(inst, access);
         let operands = match op {
             AtomicOp::CompareExchange => [In::Vector(first), In::Vector(second)],
@@ -221,7 +229,7 @@ impl Selector<'_> {
 
         let is_global = access.space == Space::Global;
         let mods = atomic_mods(op, ty).with_if(is_global, Mod::Strong).with_if(is_global, Mod::Gpu);
-        let outs = [Out::Words(word_count(ty)), Out::NoPred];
+        let outs = [Out::Words(ty.words()), Out::NoPred];
         let is_used = self.portable.defs(inst).any(|old| self.is_used(old));
         let (opcode, outs) = match (op, is_global) {
             (AtomicOp::CompareExchange, true) => (Opcode::AtomgCas, &outs[..]),

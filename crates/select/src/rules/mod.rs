@@ -1,5 +1,6 @@
 //! The rule for each portable operation, by family.
 
+mod calls;
 mod float;
 mod integer;
 mod io;
