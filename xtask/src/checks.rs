@@ -50,6 +50,7 @@ const STEPS: &[Step] = &[
     task("words", "judge words", &[PTXAS, NVDISASM]),
     task("cubin", "judge cubin", &[PTXAS, NVDISASM, CUOBJDUMP]),
     task("texture", "judge texture", &[PTXAS]),
+    task("matrix", "matrix", &[NVDISASM]),
 ];
 
 pub fn run(args: &Args) -> Result<()> {

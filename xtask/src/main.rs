@@ -5,6 +5,7 @@ mod bench;
 mod checks;
 mod fuzz;
 mod judges;
+mod matrix;
 mod nvdisasm;
 mod ptxas_runs;
 mod tools;
@@ -19,12 +20,16 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(name = "cargo xtask", bin_name = "cargo xtask")]
 enum Task {
+    #[command(flatten)]
+    Sassafras(Box<sassafras_cli::Command>),
     /// Runs every check: format, clippy, tests, the outside judges and the SM matrix.
     Test(checks::Args),
     /// Fetches NVIDIA's ptxas, nvdisasm and cuobjdump into `target/`, and prints their paths.
     Tools,
     /// Compares our encodings and files with what NVIDIA's tools read and write.
     Judge(judges::Args),
+    /// Compiles and runs every sample for each SM version and register budget in `ci/matrix.ron`.
+    Matrix(matrix::Args),
     /// Runs ptxas's code on the simulator, and holds its stalls against the latency table.
     JudgeSim(ptxas_runs::Args),
     /// Runs random programs on the simulator and the interpreter, and shrinks those that differ.
@@ -37,9 +42,11 @@ enum Task {
 impl Task {
     fn run(self) -> Result<()> {
         match self {
+            Self::Sassafras(command) => std::process::exit(command.run().into()),
             Self::Test(args) => checks::run(&args),
             Self::Tools => tools::run(),
             Self::Judge(args) => judges::run(&args),
+            Self::Matrix(args) => matrix::run(&args),
             Self::JudgeSim(args) => ptxas_runs::run(&args),
             Self::Fuzz(args) => fuzz::run(&args),
             #[cfg(unix)]

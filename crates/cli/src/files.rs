@@ -1,16 +1,26 @@
 //! Reading files of bounded size, and writing them whole or not at all.
 
 use std::fs::{self, File};
-use std::io::{self, Read, Write};
+use std::io::{self, IsTerminal, Read, Write};
 use std::path::Path;
+
+use crate::failure::Failure;
 
 /// The name that stands for standard input, or for standard output.
 pub const STANDARD_STREAM: &str = "-";
 
-/// Reads a file of at most `limit` bytes.
-pub fn read(path: &Path, limit: usize) -> io::Result<Vec<u8>> {
+pub fn is_standard(path: &Path) -> bool {
+    path == Path::new(STANDARD_STREAM)
+}
+
+/// Reads a file of at most `limit` bytes, or says why not.
+pub fn read(path: &Path, limit: usize) -> Result<Vec<u8>, String> {
+    read_bounded(path, limit).map_err(|error| format!("cannot read {}: {error}", path.display()))
+}
+
+fn read_bounded(path: &Path, limit: usize) -> io::Result<Vec<u8>> {
     let too_long = || io::Error::other(format!("it is longer than the limit of {limit} bytes"));
-    let source: Box<dyn Read> = if path == Path::new(STANDARD_STREAM) {
+    let source: Box<dyn Read> = if is_standard(path) {
         Box::new(io::stdin())
     } else {
         let file = File::open(path)?;
@@ -24,8 +34,47 @@ pub fn read(path: &Path, limit: usize) -> io::Result<Vec<u8>> {
     if bytes.len() > limit { Err(too_long()) } else { Ok(bytes) }
 }
 
+/// Writes to standard output.
+pub fn print(text: &str) -> Result<(), Failure> {
+    write(Path::new(STANDARD_STREAM), text.as_bytes())
+}
+
+pub fn write(path: &Path, bytes: &[u8]) -> Result<(), Failure> {
+    let written = if is_standard(path) {
+        io::stdout().write_all(bytes).and_then(|()| io::stdout().flush())
+    } else {
+        replace(path, bytes)
+    };
+    written.map_err(|error| match error.kind() {
+        io::ErrorKind::BrokenPipe => Failure::closed_pipe(),
+        kind => Failure::input(format!("cannot write {}: {kind}", path.display())),
+    })
+}
+
+/// Refuses an output that would destroy one of `inputs`, or pour binary data into a terminal.
+pub fn check_output<'a>(
+    path: &Path,
+    is_binary: bool,
+    inputs: impl IntoIterator<Item = &'a Path>,
+) -> Result<(), Failure> {
+    if is_standard(path) && is_binary && io::stdout().is_terminal() {
+        let failure = Failure::arguments("binary output is not written to a terminal");
+        return Err(failure.with_help(Some("name a file for it, or use a pipe")));
+    }
+    let real = |path: &Path| fs::canonicalize(path).ok().filter(|real| real.is_file());
+    match real(path) {
+        Some(target) if inputs.into_iter().any(|input| real(input).as_ref() == Some(&target)) => {
+            Err(Failure::arguments(format!(
+                "{} is an input, so it is not replaced",
+                path.display()
+            )))
+        }
+        _ => Ok(()),
+    }
+}
+
 /// Replaces a file in one step. A link is followed, and a device or a pipe is written to.
-pub fn write(path: &Path, bytes: &[u8]) -> io::Result<()> {
+fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
     let old = fs::metadata(path).ok();
     if old.as_ref().is_some_and(|old| !old.is_file()) {
         return fs::write(path, bytes);

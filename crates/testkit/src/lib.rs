@@ -2,6 +2,7 @@
 
 pub mod fuzz;
 mod generate;
+pub mod matrix;
 mod ptx;
 mod samples;
 mod shrink;

@@ -97,12 +97,8 @@ impl Sink<'_> {
                 self.raw(&bytes, Element::U8)
             }
             Data::File { path, r#type } => {
-                let path = self.folder.join(path);
-                let failed = |error| format!("cannot read {}: {error}", path.display());
-                self.raw(
-                    &files::read(&path, *self.room).map_err(failed)?,
-                    r#type.unwrap_or(Element::U8),
-                )
+                let bytes = files::read(&self.folder.join(path), *self.room)?;
+                self.raw(&bytes, r#type.unwrap_or(Element::U8))
             }
             Data::Concat(parts) => {
                 let types =

@@ -1,0 +1,185 @@
+//! Shows what a run leaves behind: its buffers, and the outputs of its vertices or fragments.
+
+use std::fmt::Write;
+use std::ops::Range;
+
+use sassafras_ir::ron::unknown_name;
+use sassafras_ir::{Shader, Type};
+use sassafras_workload::{Outcome, Work};
+
+use crate::failure::{Failure, printable};
+use crate::inputs::{Bound, Element};
+
+/// A summary shows this many lines from the start of a table, and this many from its end.
+const HEAD_LINES: usize = 8;
+const TAIL_LINES: usize = 2;
+
+pub struct Results<'a> {
+    bound: &'a Bound,
+    tables: Vec<Table<'a>>,
+    /// The invocations, with fragments row by row: the position of each in an outcome, and its label.
+    invocations: Vec<(usize, String)>,
+}
+
+/// A buffer or an output.
+struct Table<'a> {
+    name: &'a str,
+    element: Element,
+    contents: Contents,
+}
+
+enum Contents {
+    Buffer(usize),
+    /// Which of an invocation's output words.
+    Output(Range<usize>),
+}
+
+impl<'a> Results<'a> {
+    pub fn new(shader: &'a Shader, bound: &'a Bound) -> Self {
+        let buffers = bound.buffers.iter().enumerate().map(|(index, buffer)| Table {
+            name: &buffer.name,
+            element: buffer.element,
+            contents: Contents::Buffer(index),
+        });
+        let outputs = shader.outputs.iter().scan(0..0, |words, output| {
+            *words = words.end..words.end + usize::from(output.components);
+            let element = if output.ty == Type::F32 { Element::F32 } else { Element::U32 };
+            Some(Table { name: &output.name, element, contents: Contents::Output(words.clone()) })
+        });
+        let tables = outputs.chain(buffers).collect();
+        Self { bound, tables, invocations: invocations(&bound.workload.work) }
+    }
+
+    fn named(&self, name: &str) -> Option<&Table<'a>> {
+        self.tables.iter().find(|table| table.name == name)
+    }
+
+    pub fn check_name(&self, name: &str) -> Result<(), Failure> {
+        self.named(name).map(drop).ok_or_else(|| {
+            let known = self.tables.iter().map(|table| table.name);
+            let problem = unknown_name(None, "buffer or output", name, known);
+            Failure::arguments(problem.message).with_help(problem.help)
+        })
+    }
+
+    /// The bytes of a table. A discarded fragment gives zeros.
+    pub fn bytes(&self, outcome: &Outcome, name: &str) -> Vec<u8> {
+        match self.named(name).map(|table| &table.contents) {
+            Some(&Contents::Buffer(index)) => outcome.buffers[index].clone(),
+            Some(Contents::Output(words)) => (self.invocations.iter())
+                .map(|&(at, _)| outcome.outputs[at].as_ref())
+                .flat_map(|all| words.clone().map(move |word| all.map_or(0, |all| all[word])))
+                .flat_map(u32::to_le_bytes)
+                .collect(),
+            None => Vec::new(),
+        }
+    }
+
+    /// All of one table.
+    pub fn whole(&self, outcome: &Outcome, name: &str) -> String {
+        self.named(name).map(|table| self.show(table, outcome, false)).unwrap_or_default()
+    }
+
+    /// The start and the end of each output, and of each buffer that the run changed.
+    pub fn summary(&self, outcome: &Outcome) -> String {
+        let (unchanged, changed): (Vec<_>, Vec<_>) = self.tables.iter().partition(|table| {
+            let before = &self.bound.workload.buffers;
+            matches!(table.contents, Contents::Buffer(at) if outcome.buffers[at] == before[at])
+        });
+        let mut text: String =
+            changed.iter().map(|table| self.show(table, outcome, true)).collect();
+        if !unchanged.is_empty() {
+            let names: Vec<_> = unchanged.iter().map(|table| printable(table.name)).collect();
+            _ = writeln!(text, "unchanged: {}", names.join(", "));
+        } else if changed.is_empty() {
+            text.push_str("the shader ran, and has no buffers or outputs\n");
+        }
+        text
+    }
+
+    fn show(&self, table: &Table, outcome: &Outcome, abridged: bool) -> String {
+        let Table { name, element, ref contents } = *table;
+        let (size, rows) = match *contents {
+            Contents::Buffer(index) => {
+                let (bytes, per_row) = (&outcome.buffers[index], row_length(element));
+                let count = bytes.len().div_ceil(element.bytes());
+                let row = |row: usize| {
+                    let all = bytes[row * per_row * element.bytes()..].chunks(element.bytes());
+                    (
+                        (row * per_row).to_string(),
+                        all.take(per_row).map(|e| element.show(e)).collect(),
+                    )
+                };
+                (count.to_string(), pick_rows(count.div_ceil(per_row), abridged, row))
+            }
+            Contents::Output(ref words) => {
+                let row = |row: usize| {
+                    let (at, label) = &self.invocations[row];
+                    let cells = outcome.outputs[*at].as_ref().map(|all| {
+                        all[words.clone()].iter().map(|w| element.show(&w.to_le_bytes())).collect()
+                    });
+                    (label.clone(), cells.unwrap_or_else(|| vec!["discarded".into()]))
+                };
+                let count = self.invocations.len();
+                (format!("{count} x {}", words.len()), pick_rows(count, abridged, row))
+            }
+        };
+        format!("{}: {size} x {element:?}\n{}", printable(name), align(&rows))
+    }
+}
+
+/// A label and its cells, or `None` where rows are left out.
+type Row = Option<(String, Vec<String>)>;
+
+fn row_length(element: Element) -> usize {
+    match element {
+        Element::U8 => 32,
+        Element::U64 | Element::I64 => 4,
+        Element::U32 | Element::I32 | Element::F32 => 8,
+    }
+}
+
+fn pick_rows(
+    count: usize,
+    abridged: bool,
+    row: impl Fn(usize) -> (String, Vec<String>),
+) -> Vec<Row> {
+    if !abridged || count <= 2 * HEAD_LINES {
+        return (0..count).map(row).map(Some).collect();
+    }
+    let (head, tail) = ((0..HEAD_LINES).map(Some), (count - TAIL_LINES..count).map(Some));
+    head.chain([None]).chain(tail).map(|at| at.map(&row)).collect()
+}
+
+fn align(rows: &[Row]) -> String {
+    let label_width = rows.iter().flatten().map(|(label, _)| label.len()).max().unwrap_or(0) + 2;
+    let cells = rows.iter().flatten().flat_map(|(_, cells)| cells);
+    let cell_width = cells.map(String::len).max().unwrap_or(0);
+    let mut text = String::new();
+    for row in rows {
+        match row {
+            Some((label, cells)) => {
+                _ = write!(text, "{label:>label_width$}:");
+                cells.iter().for_each(|cell| _ = write!(text, " {cell:>cell_width$}"));
+            }
+            None => text.push_str("  ..."),
+        }
+        text.push('\n');
+    }
+    text
+}
+
+fn invocations(work: &Work) -> Vec<(usize, String)> {
+    match work {
+        Work::Grid(_) => Vec::new(),
+        Work::Vertices { vertices, .. } => {
+            (0..vertices.len()).map(|at| (at, at.to_string())).collect()
+        }
+        Work::Quads(quads) => {
+            let pixels = quads.iter().flatten().map(|it| (it.coord[1] as u32, it.coord[0] as u32));
+            let mut pixels: Vec<_> = pixels.zip(0..).collect();
+            pixels.sort_unstable();
+            pixels.into_iter().map(|((y, x), at)| (at, format!("{x},{y}"))).collect()
+        }
+    }
+}
