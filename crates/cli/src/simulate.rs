@@ -15,7 +15,7 @@ pub fn simulate(compiled: &Compiled, workload: &Workload, options: &Options) -> 
         shared_bytes: stats.shared_bytes,
         local_bytes: stats.local_bytes,
         param_offset: launch.abi.params.into(),
-        data: &data,
+        constants: vec![(launch.abi.data_bank, &data)],
         first_uniform_bank: launch.abi.first_uniform_bank,
         ..Program::new(compiled.sm(), compiled.code(), stats.gprs, stage(launch.shader))
     };

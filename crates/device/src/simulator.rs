@@ -2,7 +2,7 @@
 
 use sassafras_cubin::Kernel;
 use sassafras_sim::{FaultKind, Options, Program, Stage};
-use sassafras_sm::{CudaLayout, Sm};
+use sassafras_sm::Sm;
 
 use crate::launch::Job;
 use crate::{Error, ErrorKind};
@@ -12,7 +12,7 @@ pub fn program(kernel: &Kernel, workgroup: [u32; 3]) -> Program<'_> {
     Program {
         shared_bytes: kernel.shared_bytes,
         local_bytes: kernel.local_bytes,
-        data: kernel.constants.get(&CudaLayout::DATA_BANK).map_or(&[], |data| data),
+        constants: kernel.constants.iter().map(|(&bank, bytes)| (bank, &**bytes)).collect(),
         ..Program::new(kernel.sm, &kernel.code, kernel.gprs, Stage::Compute { workgroup })
     }
 }

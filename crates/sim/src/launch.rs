@@ -1,7 +1,5 @@
 //! Splits a workload into workgroups, runs them one after another, and gathers the outcome.
 
-use std::collections::BTreeMap;
-
 use sassafras_isa::decode_all;
 use sassafras_sm::{MAX_GPRS, MAX_WORKGROUP_THREADS, WARP_LANES, gpr_cap};
 use sassafras_workload::{Arg, Outcome, Work, Workload};
@@ -12,7 +10,7 @@ use crate::registers::Registers;
 use crate::row::{LANES, Lanes, Row, each};
 use crate::timing::Clock;
 use crate::warp::{Device, Launch, Threads, Warp};
-use crate::{Counts, Fault, Options, Order, Program, Run, Stage, texture, workgroup};
+use crate::{Counts, Fault, Options, Order, Program, Run, Sightings, Stage, texture, workgroup};
 
 /// The most local memory that a thread can have.
 const MAX_LOCAL_BYTES: u32 = 512 << 10;
@@ -43,7 +41,7 @@ pub fn run(program: &Program, workload: &Workload, options: &Options) -> Result<
         buffers: workload.buffers.clone(),
         shared: Bytes::default(),
         counts: Counts::ZERO,
-        distances: BTreeMap::new(),
+        distances: Sightings::new(),
     };
     let mut random = match options.order {
         Order::Seeded(seed) => Some(fastrand::Rng::with_seed(seed)),

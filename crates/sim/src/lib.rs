@@ -25,4 +25,4 @@ mod workgroup;
 pub use fault::{Fault, FaultKind, Site};
 pub use launch::run;
 pub use program::{Counts, Interpolation, Options, Order, Program, Run, Stage};
-pub use timing::{Dependence, DependenceKind, Sightings};
+pub use timing::{Dependence, DependenceKind, Sighting, Sightings};

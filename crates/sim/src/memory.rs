@@ -2,7 +2,6 @@
 
 use std::ops::Range;
 
-use sassafras_sm::CudaLayout;
 use sassafras_workload::{Arg, Workload, buffer_address, locate, texture_handle};
 
 use crate::Program;
@@ -93,10 +92,11 @@ pub fn constant_address(index: u32, offset: i32) -> u32 {
 /// The constant banks, by number. One that is not bound is empty.
 pub fn banks(program: &Program, workload: &Workload, sizes: [[u32; 3]; 2]) -> Vec<Bytes> {
     let first_uniform = usize::from(program.first_uniform_bank);
-    let data_bank = usize::from(CudaLayout::DATA_BANK);
-    let mut banks = vec![Bytes::default(); (first_uniform + workload.uniforms.len()).max(32)];
+    let mut banks = vec![Bytes::default(); (first_uniform + workload.uniforms.len()).max(256)];
     banks[0] = driver_bank(program, &workload.args, sizes);
-    banks[data_bank].place(0, program.data);
+    for &(bank, bytes) in &program.constants {
+        banks[usize::from(bank)].place(0, bytes);
+    }
     for (bank, block) in banks[first_uniform..].iter_mut().zip(&workload.uniforms) {
         bank.place(0, block);
     }

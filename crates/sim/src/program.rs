@@ -1,13 +1,11 @@
 //! What the simulator takes and gives.
 
-use std::collections::BTreeMap;
-
 use sassafras_isa::Opcode;
 use sassafras_sm::Sm;
 use sassafras_workload::Outcome;
 use strum::{EnumCount, VariantArray};
 
-use crate::{Dependence, Sightings};
+use crate::Sightings;
 
 /// Machine code with what a driver would tell the hardware about it.
 #[derive(Clone, Debug)]
@@ -23,8 +21,8 @@ pub struct Program<'a> {
     pub local_bytes: u32,
     /// The byte offset of the first parameter in bank 0.
     pub param_offset: u32,
-    /// The contents of the module's own constant bank.
-    pub data: &'a [u8],
+    /// The number and contents of each constant bank that comes with the code.
+    pub constants: Vec<(u8, &'a [u8])>,
     /// The constant bank of the first uniform block. The others follow it.
     pub first_uniform_bank: u8,
     pub stage: Stage,
@@ -40,7 +38,7 @@ impl<'a> Program<'a> {
             shared_bytes: 0,
             local_bytes: 0,
             param_offset: sm.cuda().params.into(),
-            data: &[],
+            constants: Vec::new(),
             first_uniform_bank: 4,
             stage,
         }
@@ -109,8 +107,8 @@ impl Default for Options {
 pub struct Run {
     pub outcome: Outcome,
     pub counts: Counts,
-    /// How close the dependent instructions of each kind came.
-    pub distances: BTreeMap<Dependence, Sightings>,
+    /// How close dependent instructions came.
+    pub distances: Sightings,
 }
 
 /// The work that a run did.

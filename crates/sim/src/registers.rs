@@ -15,14 +15,26 @@ struct Register {
     row: Row,
     /// The lanes whose value other lanes have since replaced. Empty unless the register is uniform.
     overwritten: Lanes,
-    /// The lanes whose poison has a name in `names`.
-    named: Lanes,
-    names: Vec<Name>,
+    /// The lanes whose poison `doubts` describes.
+    described: Lanes,
+    doubts: Option<Box<Doubts>>,
 }
 
-/// Tells one undefined value from another. The name of an exclusive or is that of its inputs'
-/// names, and zero names a defined value, so a swap by three of them moves poison without spreading it.
-pub type Name = u64;
+/// What is undefined in one lane's value.
+#[derive(Clone, Copy, Debug)]
+pub struct Doubt {
+    /// The undefined bits. The others are as the row has them.
+    pub bits: u32,
+    /// Tells one undefined value from another, or is zero if nothing has yet asked. An exclusive or
+    /// is named by that of its inputs' names, so a value that cancels is seen to.
+    pub name: u64,
+}
+
+impl Doubt {
+    pub const NONE: Self = Self { bits: 0, name: 0 };
+}
+
+pub type Doubts = [Doubt; LANES];
 
 pub struct Registers {
     files: PerFile<Vec<Register>>,
@@ -38,7 +50,7 @@ impl Registers {
                 _ => sm.registers(file),
             };
             vec![
-                Register { row: Row::POISON, overwritten: 0, named: 0, names: Vec::new() };
+                Register { row: Row::POISON, overwritten: 0, described: 0, doubts: None };
                 count as usize
             ]
         });
@@ -70,10 +82,10 @@ impl Registers {
     }
 
     pub fn write(&mut self, reg: Reg, value: &Row, lanes: Lanes) {
-        let Register { row, overwritten, named, .. } =
+        let Register { row, overwritten, described, .. } =
             &mut self.files[reg.file][usize::from(reg.index)];
         row.merge(value, lanes);
-        *named &= !lanes;
+        *described &= !lanes;
         if reg.file.is_uniform()
             && let Some(writer) = each(lanes).next()
         {
@@ -84,23 +96,36 @@ impl Registers {
         }
     }
 
-    /// The name of what each lane of `reg` holds.
-    pub fn names(&mut self, reg: Reg) -> [Name; LANES] {
-        let Register { row, named, names, .. } = &mut self.files[reg.file][usize::from(reg.index)];
-        names.resize(LANES, 0);
-        for lane in each(row.poison & !*named) {
-            names[lane] = self.fresh_names.u64(1..);
+    /// Doubts about values that are wholly undefined in `poison`, and like no others.
+    pub fn new_doubts(&mut self, poison: Lanes) -> Doubts {
+        let mut doubts = [Doubt::NONE; LANES];
+        for lane in each(poison) {
+            doubts[lane] = Doubt { bits: u32::MAX, name: self.fresh_names.u64(1..) };
         }
-        *named |= row.poison;
-        std::array::from_fn(|lane| if row.get(lane).is_none() { names[lane] } else { 0 })
+        doubts
     }
 
-    /// Names what `lanes` have just written to `reg`.
-    pub fn set_names(&mut self, reg: Reg, new: &[Name; LANES], lanes: Lanes) {
-        let Register { named, names, .. } = &mut self.files[reg.file][usize::from(reg.index)];
-        names.resize(LANES, 0);
-        each(lanes).for_each(|lane| names[lane] = new[lane]);
-        *named |= lanes;
+    /// The doubts about `reg`, with a name for each undefined value.
+    pub fn doubts(&mut self, reg: Reg) -> Doubts {
+        let poison = self.files[reg.file][usize::from(reg.index)].row.poison;
+        let mut named = self.new_doubts(poison);
+        let Register { described, doubts, .. } = &self.files[reg.file][usize::from(reg.index)];
+        if let Some(known) = doubts {
+            for lane in each(poison & described) {
+                let Doubt { bits, name } = known[lane];
+                named[lane] = Doubt { bits, name: if name == 0 { named[lane].name } else { name } };
+            }
+        }
+        self.set_doubts(reg, &named, poison);
+        named
+    }
+
+    /// Describes what `lanes` of `reg` hold.
+    pub fn set_doubts(&mut self, reg: Reg, new: &Doubts, lanes: Lanes) {
+        let Register { described, doubts, .. } = &mut self.files[reg.file][usize::from(reg.index)];
+        let doubts = doubts.get_or_insert_with(|| Box::new(*new));
+        each(lanes).for_each(|lane| doubts[lane] = new[lane]);
+        *described |= lanes;
     }
 
     /// The lanes that `lanes` expect at a convergence barrier.

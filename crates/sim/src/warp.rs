@@ -1,7 +1,5 @@
 //! Runs one warp, an instruction at a time.
 
-use std::collections::BTreeMap;
-
 use sassafras_isa::{INSTRUCTION_BYTES, Instruction};
 use sassafras_sm::Pipe;
 use sassafras_workload::Workload;
@@ -13,7 +11,7 @@ use crate::paths::{Flow, Paths};
 use crate::registers::Registers;
 use crate::row::{Lanes, Row};
 use crate::timing::{Clock, Footprint, Issue};
-use crate::{Counts, Dependence, Fault, FaultKind, Options, Program, Sightings, Site};
+use crate::{Counts, Fault, FaultKind, Options, Program, Sightings, Site};
 
 /// What stays the same during a run.
 pub struct Launch<'a> {
@@ -32,7 +30,7 @@ pub struct Device {
     /// The shared memory of the workgroup that is running.
     pub shared: Bytes,
     pub counts: Counts,
-    pub distances: BTreeMap<Dependence, Sightings>,
+    pub distances: Sightings,
 }
 
 /// What the lanes of a warp hold.

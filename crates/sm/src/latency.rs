@@ -39,8 +39,12 @@ pub enum Pipe {
     Half,
     /// f16 arithmetic on the tensor cores.
     HalfMma,
-    /// Instructions that write a pair of registers over two cycles, such as `CS2R`.
+    /// `CS2R` of 64 bits.
     Pair,
+    /// 64-bit additions, selects and moves.
+    Add64,
+    /// 64-bit comparisons and minima.
+    Compare64,
     /// Arithmetic on the uniform datapath.
     Uniform,
     /// `UMOV`.
@@ -100,6 +104,8 @@ pub(crate) struct Latencies {
     before_late_write: u8,
     /// From any use of a general register to a `BMOV` that overwrites it.
     before_barrier_move: u8,
+    /// Whether `BAR` holds the warp at once, until its earlier accesses have read their sources.
+    barrier_blocks: bool,
     /// The latency of `R2UR`, where it is fixed.
     to_uniform: Option<u8>,
     margin: u8,
@@ -120,6 +126,7 @@ impl Latencies {
         guard: 12,
         before_late_write: 6,
         before_barrier_move: 9,
+        barrier_blocks: true,
         to_uniform: None,
         margin: 0,
     };
@@ -137,6 +144,7 @@ impl Latencies {
         guard: 13,
         before_late_write: 1,
         before_barrier_move: 2,
+        barrier_blocks: false,
         to_uniform: None,
         margin: 0,
     };
@@ -151,16 +159,24 @@ impl Latencies {
 
     fn general_read(&self, writer: Pipe, reader: Pipe) -> u8 {
         use Pipe::*;
+        if matches!(writer, Add64 | Compare64) {
+            return match reader {
+                _ if reader == writer => 4,
+                Alu | Special => 5,
+                _ => 6,
+            };
+        }
         let row = match reader {
             Alu | Vote | Pair => &self.alu,
-            Select => &self.select,
+            Select | Add64 | Compare64 => &self.select,
             ToUniform if self.to_uniform.is_some() => &self.select,
             Fma | WideLow => &self.fma,
             WideMultiply => &self.wide_factor,
             WideAddendHigh => &self.wide_addend_high,
             Half => &self.half,
             HalfMma => &self.half_mma,
-            Special | Constant | Texture | ToUniform | Control | BarrierMove => &self.special,
+            Special | Constant | Texture | ToUniform | UniformLoad => &self.special,
+            Control | BarrierMove => &self.special,
             _ => &self.memory,
         };
         row[match writer {
@@ -179,15 +195,15 @@ impl Latencies {
         use Pipe::*;
         // A carry takes the same path as a 32-bit result.
         let narrow = |pipe| match pipe {
-            Alu | Select | Pair => Some(if pipe == Pair { Alu } else { pipe }),
+            Alu => Some(Alu),
+            Select | Add64 | Compare64 => Some(Select),
             Fma | WideMultiply | WideLow | WideAddendHigh => Some(Fma),
             _ => None,
         };
-        match narrow(reader.pipe) {
-            Some(pipe) if !reader.is_guard => {
-                self.general_read(narrow(writer).unwrap_or(Select), pipe)
-            }
-            _ => self.guard,
+        match narrow(reader.pipe).filter(|_| !reader.is_guard) {
+            Some(_) if writer == Compare64 => self.general_read(writer, reader.pipe),
+            Some(pipe) => self.general_read(narrow(writer).unwrap_or(Select), pipe),
+            None => self.guard + u8::from(writer == Compare64),
         }
     }
 
@@ -235,6 +251,12 @@ impl Sm {
         }
     }
 
+    /// Whether `BAR` holds the warp at once, until its earlier memory accesses have read their
+    /// sources. If not, arithmetic may follow it before its least stall has passed.
+    pub fn barrier_blocks_at_once(self) -> bool {
+        self.row().latencies.barrier_blocks
+    }
+
     /// The least distance from a write to a read, apart from any scoreboard.
     pub fn read_after_write(self, file: RegFile, writer: Pipe, reader: Reader) -> u8 {
         let table = self.row().latencies;
@@ -262,7 +284,9 @@ impl Sm {
         // Where the second write is skipped, a reader that waits for it sees the first one's value.
         let guarded = match (file, first, second) {
             _ if self.needs_scoreboard(first) => 1,
-            (RegFile::R, HalfMma, _) => 10,
+            (RegFile::R, HalfMma, _) if is_late => 10,
+            (RegFile::R, HalfMma, WideMultiply | WideLow) => 8,
+            (RegFile::R, HalfMma, _) => 6,
             (RegFile::R, ..) if is_late => 6,
             (RegFile::R, Pair | Half, WideMultiply | WideLow) => 4,
             (RegFile::R | RegFile::P, Alu | Select | Vote, WideMultiply | WideLow) => 3,
@@ -317,7 +341,7 @@ impl Sm {
         use Pipe::*;
         match pipe {
             Alu | Select | Vote | Fma | WideLow | Half | Uniform => 4,
-            WideMultiply | WideAddendHigh | Pair | Control => 5,
+            WideMultiply | WideAddendHigh | Pair | Add64 | Compare64 | Control => 5,
             UniformMove | UniformConstant | UniformVote => 2,
             HalfMma => 10,
             ToUniform | BarrierMove => 13,

@@ -9,16 +9,17 @@ mod distances;
 
 use std::fs;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Error, Result, ensure};
 use rayon::prelude::*;
 use sassafras_ir::Shader;
-use sassafras_sim::{Options, Order};
+use sassafras_isa::decode_all;
+use sassafras_sim::{Options, Order, Sightings};
 use sassafras_sm::Sm;
-use sassafras_testkit::{exact_outcome, generate_kernel, ptx};
+use sassafras_testkit::{Sample, exact_outcome, generate_kernel, ptx, samples};
 use sassafras_workload::{Outcome, Workload};
 
 use crate::tools;
-use distances::Distances;
+use distances::{Distances, Entry};
 
 /// The fewest registers that ptxas accepts, at which it spills.
 const TIGHT_BUDGET: u32 = 24;
@@ -46,45 +47,69 @@ struct Case {
     name: String,
     shader: Shader,
     workload: Workload,
-    expected: Outcome,
+    expected: Expected,
     budget: Option<u32>,
+}
+
+enum Expected {
+    Exactly(Outcome),
+    /// The interpreter's outcome, to within the sample's tolerance.
+    Near(Outcome, Box<Sample>),
 }
 
 pub fn run(args: &Args) -> Result<()> {
     tools::PTXAS.path()?;
     let cases = cases(args)?;
-    let mut failures = 0;
-    for &sm in if args.sm.is_empty() { Sm::ALL } else { &args.sm } {
-        let mut distances = Distances::default();
-        let verdicts: Vec<_> = cases.par_iter().map(|case| case.judge(sm)).collect();
-        let mut passed = 0;
-        for (case, verdict) in cases.iter().zip(verdicts) {
-            match verdict {
-                Ok(seen) => {
-                    distances.add(seen);
-                    passed += 1;
-                }
-                Err(error) => eprintln!("{sm} {}: {error:#}", case.name),
-            }
-        }
-        failures += cases.len() - passed;
-        println!(
-            "{sm:<6} {passed} of {} kernels ran right; {}",
-            cases.len(),
-            distances.summary(sm)
-        );
-        if args.distances {
-            distances.print(sm);
-        }
-    }
-    ensure!(failures == 0, "{failures} of ptxas's kernels did not run right on the simulator");
+    let versions = if args.sm.is_empty() { Sm::ALL } else { &args.sm };
+    let failures: usize = versions.iter().map(|&sm| judge_version(sm, &cases, args)).sum();
+    ensure!(
+        failures == 0,
+        "the simulator or its latency table disagrees with ptxas {failures} times"
+    );
     Ok(())
 }
 
+/// Prints the verdict on one SM, and returns the number of failures.
+fn judge_version(sm: Sm, cases: &[Case], args: &Args) -> usize {
+    let verdicts: Vec<_> = cases.par_iter().map(|case| case.judge(sm)).collect();
+    let (mut distances, mut failures) = (Distances::default(), 0);
+    for (case, verdict) in cases.iter().zip(verdicts) {
+        match verdict {
+            Ok(seen) => distances.add(seen),
+            Err(error) => {
+                eprintln!("{sm} {}: {error:#}", case.name);
+                failures += 1;
+            }
+        }
+    }
+    let reached = distances.figures(sm).filter(Entry::is_reached).count();
+    println!(
+        "{sm:<6} {} of {} kernels ran right; ptxas comes down to {reached} of the {} figures met",
+        cases.len() - failures,
+        cases.len(),
+        distances.figures(sm).count(),
+    );
+    if args.distances {
+        distances.figures(sm).for_each(|entry| println!("  {entry}"));
+    }
+    failures + distances.too_small(sm).inspect(|entry| eprintln!("{sm} too small: {entry}")).count()
+}
+
 fn cases(args: &Args) -> Result<Vec<Case>> {
+    let mut cases = Vec::new();
+    for sample in samples().into_iter().filter(|it| it.shader.stage.threads().is_some()) {
+        let outcome = sassafras_interp::run(&sample.shader, &sample.workload)?;
+        cases.extend([None, Some(TIGHT_BUDGET)].map(|budget| Case {
+            name: format!("{}{}", sample.name, if budget.is_some() { "-tight" } else { "" }),
+            shader: sample.shader.clone(),
+            workload: sample.workload.clone(),
+            expected: Expected::Near(outcome.clone(), Box::new(sample.clone())),
+            budget,
+        }));
+    }
     let generated = |kind: &str, seed: u64, (shader, workload): (Shader, Workload)| {
         let name = format!("{kind}-{seed}");
-        let expected = exact_outcome(&shader, &workload).with_context(|| name.clone())?;
+        let expected = Expected::Exactly(exact_outcome(&shader, &workload).context(name.clone())?);
         Ok(Case {
             name,
             shader,
@@ -98,7 +123,8 @@ fn cases(args: &Args) -> Result<Vec<Case>> {
         .filter(|(_, (shader, _))| ptx(shader, Sm::default(), "k", None).is_ok())
         .map(|(seed, program)| generated("program", seed, program));
     let chains = (args.seed..).map(|seed| generated("chain", seed, chains::chain(seed)));
-    programs.take(args.programs).chain(chains.take(args.chains)).collect()
+    let generated = programs.take(args.programs).chain(chains.take(args.chains));
+    cases.into_iter().map(Ok).chain(generated).collect()
 }
 
 impl Case {
@@ -120,14 +146,22 @@ impl Case {
         let kernel = sassafras_cubin::read(cubin)?.pop().context("the cubin has no kernel")?;
         let workgroup = kernel.workgroup.context("the kernel states no workgroup size")?;
         let program = sassafras_device::program(&kernel, workgroup);
-        let mut distances = Distances::default();
+        let mut sightings = Sightings::new();
         // ptxas relies on paths changing places only where one waits or yields, so no order is seeded.
         for order in [Order::TakenFirst, Order::FallthroughFirst] {
-            let options = Options { order, record_distances: true, ..Options::default() };
-            let run = sassafras_sim::run(&program, &self.workload, &options)?;
-            ensure!(run.outcome == self.expected, "the results differ from the interpreter's");
-            distances.add(run.distances.into());
+            let record_distances = sightings.is_empty();
+            let options = Options { order, record_distances, ..Options::default() };
+            let mut run = sassafras_sim::run(&program, &self.workload, &options)?;
+            match &self.expected {
+                Expected::Exactly(outcome) => {
+                    ensure!(run.outcome == *outcome, "the results differ")
+                }
+                Expected::Near(outcome, sample) => {
+                    sample.compare(&run.outcome, outcome).map_err(Error::msg)?
+                }
+            }
+            sightings.append(&mut run.distances);
         }
-        Ok(distances)
+        Ok(Distances::new(kernel.sm, &decode_all(kernel.sm, &kernel.code)?, sightings))
     }
 }

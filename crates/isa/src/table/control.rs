@@ -51,7 +51,8 @@ pub const ENTRIES: &[Entry] = &[
             split_target(0),
         ]).on(AMPERE),
     ]),
-    transfer(Opcode::Call, &[row("CALL.REL.NOINC", 0x944, &[fixed!(86, 1)], JUMP)]),
+    // ptxas also leaves long loops by a guarded call, which has a stall of 1.
+    entry(Opcode::Call, Pipe::Control, &[row("CALL.REL.NOINC", 0x944, &[fixed!(86, 1)], JUMP)]),
     transfer(Opcode::Ret, &[
         row("RET.REL.NODEC", 0x950, &[fixed!(86, 1)], &[
             condition(2), register(0, 24), whole_target(1).style(Style::Joined), split_target(1).style(Style::Joined),

@@ -4,7 +4,7 @@ use sassafras_sm::{Pipe, RegFile};
 
 use super::*;
 use crate::Mod::*;
-use crate::field::bits;
+use crate::field::{Form, bits};
 use crate::row::{entry, row};
 
 const UNIFORM_DST: Field = DST.file(RegFile::UR);
@@ -54,7 +54,7 @@ pub const ENTRIES: &[Entry] = &[
         ]), SIGNED], &[UNIFORM_DST, VALUE]).on(AMPERE),
     ]).uniform_pipe(Pipe::UniformLoad),
     entry(Opcode::Credux, Pipe::ToUniform, &[
-        row("CREDUX", 0x2cc, &[suffix(79, &[(&[Max], 0, ".MAX"), (&[Min], 1, ".MIN")]), SIGNED],
-            &[UNIFORM_DST, VALUE]).on(BLACKWELL.without(Features::WIDE_INTEGERS)),
+        row("CREDUX", 0x0cc, &[suffix(79, &[(&[Max], 0, ".MAX"), (&[Min], 1, ".MIN")]), SIGNED],
+            &[UNIFORM_DST, A]).forms(&[Form::Registers]).on(BLACKWELL.without(Features::WIDE_INTEGERS)),
     ]).uniform_pipe(Pipe::ToUniform),
 ];

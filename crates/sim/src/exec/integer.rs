@@ -9,7 +9,6 @@ use std::ops::Range;
 use sassafras_isa::Mod;
 
 use super::Step;
-use super::logic::bitwise;
 use crate::fault::Checked;
 use crate::row::{Row, join, split};
 
@@ -191,7 +190,17 @@ impl Step<'_> {
     /// `holds`, combined with `other` as a suffix says.
     pub(super) fn combine(&self, holds: &Row, other: &Row) -> Checked<Row> {
         let table = self.required(&[(Mod::And, 0b1000), (Mod::Or, 0b1110), (Mod::Xor, 0b0110)])?;
-        Ok(bitwise([holds, other], |[a, b]| table >> ((a & 1) << 1 | b & 1) & 1))
+        let value = Row::map([holds, other], |[a, b]| table >> (a << 1 | b) & 1);
+        // False decides a conjunction by itself, and true a disjunction.
+        let decided_by = |input: &Row| match table {
+            0b1000 => !input.nonzero() & !input.poison,
+            0b1110 => input.nonzero() & !input.poison,
+            _ => 0,
+        };
+        Ok(match value.poison {
+            0 => value,
+            poison => value.poisoned_in(poison & !decided_by(holds) & !decided_by(other)),
+        })
     }
 
     /// Writes `holds` and its opposite, each combined with the third source.

@@ -14,6 +14,7 @@ mod integer;
 mod lanes;
 mod logic;
 mod operands;
+mod tables;
 
 use sassafras_isa::{Instruction, Opcode};
 use sassafras_sm::Pipe;

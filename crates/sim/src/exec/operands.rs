@@ -1,7 +1,7 @@
 //! How an instruction reaches its operands. Every register that it touches is checked for range and
 //! alignment, and noted for the timing checks.
 
-use sassafras_isa::{Mod, Operand, Reg, Sign};
+use sassafras_isa::{Mod, Opcode, Operand, Reg, Sign};
 use sassafras_sm::{Pipe, RegFile};
 
 use super::Step;
@@ -70,7 +70,13 @@ impl Step<'_> {
                 self.read_register(reg, pipe, slot)
             }
             Operand::Imm(bits) if word == 0 => Ok(Row::splat(bits)),
-            Operand::Imm(bits) => Ok(Row::splat(((bits as i32) >> 31) as u32)),
+            Operand::Imm(bits) => {
+                let is_negative = match self.instruction.opcode {
+                    Opcode::Sel => self.has(Mod::Negative),
+                    _ => (bits as i32) < 0,
+                };
+                Ok(Row::splat(u32::from(is_negative).wrapping_neg()))
+            }
             Operand::Bank { bank, offset } => {
                 let at =
                     self.find_constant(bank, constant_address(0, offset), width * 4, self.lanes)?;

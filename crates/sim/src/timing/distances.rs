@@ -1,8 +1,8 @@
 //! Hazards that only stalls prevent: the distance between two accesses, against the latency table.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::{BTreeSet, VecDeque};
 
-use sassafras_isa::Reg;
+use sassafras_isa::{Opcode, Reg};
 use sassafras_sm::{Pipe, Reader, RegFile, Sm};
 
 use super::{Issue, overlap};
@@ -49,21 +49,17 @@ impl Dependence {
     }
 }
 
-/// The times that a dependence came within the longest latency.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Sightings {
-    pub count: u64,
-    pub least_distance: u8,
+/// Two dependent instructions, by their indices, that came within the longest latency.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Sighting {
+    pub second: usize,
+    pub first: usize,
+    pub dependence: Dependence,
+    pub distance: u8,
 }
 
-impl Sightings {
-    pub const NONE: Self = Self { count: 0, least_distance: u8::MAX };
-
-    pub fn add(&mut self, other: Self) {
-        self.count += other.count;
-        self.least_distance = self.least_distance.min(other.least_distance);
-    }
-}
+/// Sightings in the order of their second instructions.
+pub type Sightings = BTreeSet<Sighting>;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 struct Event {
@@ -79,11 +75,13 @@ struct Event {
 pub struct Recent {
     reads: VecDeque<Event>,
     writes: VecDeque<Event>,
+    /// The cycle before which only arithmetic may follow the last `BAR` or `CCTL`, and its index.
+    after_barrier: (u64, usize),
 }
 
 struct Check<'a> {
     sm: Sm,
-    sightings: Option<&'a mut BTreeMap<Dependence, Sightings>>,
+    sightings: Option<&'a mut Sightings>,
 }
 
 impl Check<'_> {
@@ -103,8 +101,12 @@ impl Check<'_> {
         let dependence = Dependence { kind, file: new.reg.file, first: old.pipe, second: new.pipe };
         let distance = (new.cycle - old.cycle) as u8;
         if let Some(sightings) = &mut self.sightings {
-            let seen = Sightings { count: 1, least_distance: distance };
-            sightings.entry(dependence).or_insert(Sightings::NONE).add(seen);
+            sightings.insert(Sighting {
+                first: old.index,
+                second: new.index,
+                dependence,
+                distance,
+            });
         }
         let needed = dependence.least_distance(self.sm);
         if distance >= needed {
@@ -124,13 +126,8 @@ impl Check<'_> {
 }
 
 impl Recent {
-    pub fn issue(
-        &mut self,
-        issue: &Issue,
-        now: u64,
-        sightings: Option<&mut BTreeMap<Dependence, Sightings>>,
-    ) -> Checked {
-        check_own_stall(issue)?;
+    pub fn issue(&mut self, issue: &Issue, now: u64, sightings: Option<&mut Sightings>) -> Checked {
+        self.check_least_stall(issue, now)?;
         for events in [&mut self.reads, &mut self.writes] {
             while events.front().is_some_and(|event| event.cycle + HORIZON < now) {
                 events.pop_front();
@@ -168,13 +165,37 @@ impl Recent {
         Ok(())
     }
 
+    fn check_least_stall(&mut self, issue: &Issue, now: u64) -> Checked {
+        let (until, barrier) = self.after_barrier;
+        if now < until && (issue.pipe == Pipe::Control || issue.sm.needs_scoreboard(issue.pipe)) {
+            let message =
+                format!("this comes {} cycles too soon after the barrier at", until - now);
+            return blame(FaultKind::Stall, issue.path, message, barrier);
+        }
+        let (stall, needed) =
+            (issue.instruction.control.stall, issue.instruction.least_stall(issue.sm));
+        let is_barrier = matches!(issue.instruction.opcode, Opcode::Bar | Opcode::Cctl);
+        // A stall of 0 drains the pipes, so it is not a short one.
+        if is_barrier && !issue.sm.barrier_blocks_at_once() {
+            self.after_barrier = (now + u64::from(needed), issue.index);
+        } else if (1..needed).contains(&stall) {
+            let message = format!(
+                "the stall is {stall} cycles, not the {needed} that this instruction needs"
+            );
+            return fail(FaultKind::Stall, issue.path, message);
+        }
+        Ok(())
+    }
+
     pub fn shift(&mut self, cycles: u64) {
+        self.after_barrier.0 += cycles;
         for event in self.reads.iter_mut().chain(&mut self.writes) {
             event.cycle += cycles;
         }
     }
 
     pub fn merge(&mut self, other: Self) {
+        self.after_barrier = self.after_barrier.max(other.after_barrier);
         for (events, added) in [(&mut self.reads, other.reads), (&mut self.writes, other.writes)] {
             for event in added {
                 if !events.contains(&event) {
@@ -183,15 +204,4 @@ impl Recent {
             }
         }
     }
-}
-
-fn check_own_stall(issue: &Issue) -> Checked {
-    let (stall, needed) =
-        (issue.instruction.control.stall, issue.instruction.least_stall(issue.sm));
-    if stall.max(1) >= needed {
-        return Ok(());
-    }
-    let message =
-        format!("the stall is {stall} cycles, not the {needed} that this instruction needs");
-    fail(FaultKind::Stall, issue.path, message)
 }

@@ -11,13 +11,11 @@ mod distances;
 mod reuse;
 mod scoreboards;
 
-use std::collections::BTreeMap;
-
 use arrayvec::ArrayVec;
 use sassafras_isa::{Instruction, Reg};
 use sassafras_sm::{Pipe, SCOREBOARDS, Sm};
 
-pub use distances::{Dependence, DependenceKind, Sightings};
+pub use distances::{Dependence, DependenceKind, Sighting, Sightings};
 
 use crate::fault::Checked;
 use crate::row::Lanes;
@@ -78,11 +76,7 @@ pub struct Timeline {
 
 impl Timeline {
     /// Checks an instruction against those before it, and moves on to the next one's cycle.
-    pub fn issue(
-        &mut self,
-        issue: &Issue,
-        sightings: Option<&mut BTreeMap<Dependence, Sightings>>,
-    ) -> Checked {
+    pub fn issue(&mut self, issue: &Issue, sightings: Option<&mut Sightings>) -> Checked {
         self.pending.issue(issue, self.now)?;
         self.recent.issue(issue, self.now, sightings)?;
         self.cache.issue(issue)?;

@@ -32,6 +32,13 @@ impl Cache {
         if self.0.iter().all(Option::is_none) && sources.iter().all(|source| !source.reuse) {
             return Ok(());
         }
+        if issue.lanes == 0 {
+            // Operands are fetched whatever the guard says.
+            for slot in (0..sources.len()).filter_map(|source| issue.instruction.reuse_slot(source))
+            {
+                self.0[usize::from(slot) * BANKS..][..BANKS].fill(None);
+            }
+        }
         for read in issue.footprint.reads.iter().filter(|read| read.reg.file == RegFile::R) {
             let (reg, source) = (read.reg, usize::from(read.slot));
             let Some(slot) = issue.instruction.reuse_slot(source) else { continue };

@@ -5,7 +5,7 @@
 //! then also covers the earlier ones of its unit.
 
 use arrayvec::ArrayVec;
-use sassafras_isa::Reg;
+use sassafras_isa::{Opcode, Reg};
 use sassafras_sm::{Pipe, RegFile, SCOREBOARD_DELAY, SCOREBOARDS};
 
 use super::{Access, Issue, overlap};
@@ -15,13 +15,18 @@ use crate::row::Lanes;
 
 /// Whether an instruction of pipe `first` writes its results before a later one of `second` does.
 fn writes_in_order(first: Pipe, second: Pipe) -> bool {
-    first == second && matches!(first, Pipe::Shared | Pipe::Special)
+    first == second && matches!(first, Pipe::Shared | Pipe::Special | Pipe::System)
 }
 
 /// Whether an instruction of pipe `first` reads its sources before a later one of `second` does.
 fn reads_in_order(first: Pipe, second: Pipe) -> bool {
     let is_memory = |pipe| matches!(pipe, Pipe::Shared | Pipe::Memory);
     first == second || is_memory(first) && is_memory(second)
+}
+
+/// The pipe whose order an instruction keeps. `S2UR` is timed like a constant load, but is not one.
+fn unit(issue: &Issue) -> Pipe {
+    if issue.instruction.opcode == Opcode::S2r { Pipe::System } else { issue.pipe }
 }
 
 /// A scoreboarded instruction that no wait has yet shown to be done.
@@ -103,6 +108,9 @@ impl Pending {
         }
         if issue.sm.needs_scoreboard(issue.pipe) {
             self.launch(issue, now);
+        } else if issue.instruction.opcode == Opcode::Bar && issue.sm.barrier_blocks_at_once() {
+            let accesses = self.0.iter_mut().filter(|it| reads_in_order(it.pipe, Pipe::Memory));
+            accesses.for_each(|flight| flight.unread.clear());
         }
         Ok(())
     }
@@ -113,10 +121,10 @@ impl Pending {
 
     fn check_write(&self, reg: Reg, issue: &Issue) -> Checked {
         for flight in &self.0 {
-            if !writes_in_order(flight.pipe, issue.pipe) {
+            if !writes_in_order(flight.pipe, unit(issue)) {
                 flight.check_written(reg, issue.lanes)?;
             }
-            if !reads_in_order(flight.pipe, issue.pipe) {
+            if !reads_in_order(flight.pipe, unit(issue)) {
                 flight.check_consumed(reg, issue.lanes)?;
             }
         }
@@ -135,7 +143,7 @@ impl Pending {
         self.add(Flight {
             cycle: now,
             index: issue.index,
-            pipe: issue.pipe,
+            pipe: unit(issue),
             lanes: issue.lanes,
             write_scoreboard: control.write_scoreboard,
             read_scoreboard: control.read_scoreboard,

@@ -51,6 +51,21 @@ fn exclusive_ors_swap_poison_without_spreading_it() {
 }
 
 #[test]
+fn logic_follows_poison_bit_by_bit() {
+    let logic = |to, from: sassafras_isa::Reg, table, bits| {
+        op(Opcode::Lop3, &[], &[to, PT], &[from.into(), imm(bits), RZ.into(), imm(table), not(PT)])
+    };
+    let (or, and) = (0xfc, 0xc0);
+    let body = |is_right| {
+        vec![
+            logic(r(4), UNWRITTEN, or, 0b110),
+            logic(RESULT, r(4), and, if is_right { 0b10 } else { 0b11 }),
+        ]
+    };
+    only_when_right(body, [2; 4], Poison);
+}
+
+#[test]
 fn the_two_reserved_registers_are_out_of_bounds() {
     let body = |is_right| vec![mov(r(8 - u8::from(is_right)), THREAD), mov(RESULT, THREAD)];
     only_when_right(body, [0, 1, 2, 3], Illegal);
