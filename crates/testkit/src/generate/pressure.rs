@@ -5,13 +5,9 @@ use sassafras_ir::{Arith, Builtin, Source, Type};
 use super::Generator;
 
 impl Generator {
-    pub(super) fn pressure(&mut self) {
-        self.under_pressure(Self::body);
-    }
-
-    /// Makes many values, keeps them across `inside`, and then reads them in another order. Each comes
+    /// Makes many values, keeps them across a body, and then reads them in another order. Each comes
     /// from the one before, so no scheduler can shorten their lives.
-    pub(super) fn under_pressure(&mut self, inside: fn(&mut Self)) {
+    pub(super) fn pressure(&mut self) {
         if self.depth > 2 {
             return self.arithmetic();
         }
@@ -38,7 +34,7 @@ impl Generator {
             let some = self.one_of(&held);
             self.offer(some, uniform);
         }
-        inside(self);
+        self.body();
         let held = self.shuffled(held);
         if self.chance(25) {
             self.branch_around(|generator| generator.consume(word, &held));

@@ -6,8 +6,7 @@ use strum::VariantArray;
 use super::Generator;
 
 pub(super) const DATA_TYPES: &[Type] = &[Type::U32, Type::U32, Type::U64, Type::F32];
-pub(super) const TYPES: &[Type] =
-    &[Type::U32, Type::U32, Type::U32, Type::U64, Type::F32, Type::Bool];
+const TYPES: &[Type] = &[Type::U32, Type::U32, Type::U32, Type::U64, Type::F32, Type::Bool];
 
 const EDGE_WORDS: &[u32] = &[
     0,
