@@ -35,7 +35,8 @@ fn template(op: Arith, generic: Type) -> Option<&'static str> {
         (UMax, _) => "max.uN #d, #a, #b",
         (SMin, _) => "min.sN #d, #a, #b",
         (SMax, _) => "max.sN #d, #a, #b",
-        (Element, _) => "mad.wide.u32 #d, #b, #c, #a",
+        // ptxas makes shorter code of this than of `mad.wide`.
+        (Element, _) => "mul.wide.u32 %td0, #b, #c; add.s64 #d, #a, %td0",
 
         (And, Type::Bool) => "and.pred #d, #a, #b",
         (Or, Type::Bool) => "or.pred #d, #a, #b",
