@@ -7,7 +7,7 @@ use strum::{EnumString, IntoStaticStr, VariantArray};
 use crate::{Arith, Block, Type};
 
 /// What an instruction does, described as `results <- sources`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, IntoStaticStr)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, IntoStaticStr)]
 pub enum Op {
     /// `x <- operands`, with no effect.
     Arith(Arith),
@@ -95,7 +95,7 @@ impl Op {
 }
 
 /// Where a memory operation goes: to its address operand plus `offset` bytes, in `space`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Access {
     pub space: Space,
     pub offset: i32,
@@ -108,7 +108,7 @@ impl From<Space> for Access {
 }
 
 /// A kind of memory.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Space {
     /// Buffers, by 64-bit address.
@@ -136,7 +136,7 @@ impl Space {
 }
 
 /// How an atomic changes memory. All take integers, but for `FAdd`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, EnumString, IntoStaticStr, VariantArray)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, EnumString, IntoStaticStr, VariantArray)]
 #[non_exhaustive]
 pub enum AtomicOp {
     Add,
@@ -172,7 +172,7 @@ impl AtomicOp {
 }
 
 /// The threads for which a fence orders memory.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, EnumString, IntoStaticStr, VariantArray)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, EnumString, IntoStaticStr, VariantArray)]
 #[non_exhaustive]
 pub enum Scope {
     Workgroup,
@@ -180,7 +180,7 @@ pub enum Scope {
 }
 
 /// Which lane a shuffle reads. A lane that is not running gives an undefined value.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, EnumString, IntoStaticStr, VariantArray)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, EnumString, IntoStaticStr, VariantArray)]
 #[non_exhaustive]
 pub enum Shuffle {
     /// The given lane.
@@ -194,7 +194,7 @@ pub enum Shuffle {
 }
 
 /// What a vote gives.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, EnumString, IntoStaticStr, VariantArray)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, EnumString, IntoStaticStr, VariantArray)]
 #[non_exhaustive]
 pub enum Vote {
     /// Whether the condition holds in every lane.
@@ -206,7 +206,7 @@ pub enum Vote {
 }
 
 /// Where a sample's mip level comes from.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Lod {
     /// From how the coordinates change across the quad. Fragment shaders only.
@@ -216,7 +216,7 @@ pub enum Lod {
 }
 
 /// A component of a position or a size.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, EnumString, IntoStaticStr, VariantArray)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, EnumString, IntoStaticStr, VariantArray)]
 pub enum Axis {
     X,
     Y,
@@ -224,7 +224,7 @@ pub enum Axis {
 }
 
 /// A value that the system gives each invocation. All are `U32`, but for the fragment's position.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Builtin {
     /// The lane's number in its warp, 0 to 31.

@@ -1,7 +1,15 @@
 //! The registers that the allocator may give out.
 
-use sassafras_ir::{Place, Pos, Problem, Shader};
-use sassafras_sm::{RESERVED_GPRS, RegFile, Sm};
+use std::ops::Range;
+
+use sassafras_ir::{Constraint, Function, Operand, Place, Pos, Problem, Shader};
+use sassafras_sm::{PerFile, RESERVED_GPRS, RegFile, Sm};
+
+use crate::Analyses;
+use crate::calls::callee_footprints;
+
+/// Aligned room for the vectors of any one instruction, beside the stack pointer.
+const MIN_CALLEE_GPRS: u32 = 12;
 
 /// What an SM, an ABI and the user leave to the allocator.
 #[derive(Clone, Copy, Debug)]
@@ -25,57 +33,127 @@ impl Budget {
         }
     }
 
-    pub(crate) fn is_reserved(&self, place: Place, has_stack: bool) -> bool {
-        match place.file {
-            RegFile::R => has_stack && self.stack_pointer.map(u32::from) == Some(place.index),
-            RegFile::UR => place.index < self.reserved_uniforms.into(),
-            _ => false,
-        }
-    }
-
-    pub(crate) fn reserved(&self, file: RegFile, has_stack: bool) -> u32 {
-        match file {
-            RegFile::R => (has_stack && self.stack_pointer.is_some()).into(),
-            RegFile::UR => self.reserved_uniforms.into(),
-            _ => 0,
-        }
-    }
-
-    /// How many values of `file` can be in registers at once.
-    pub(crate) fn limit(&self, file: RegFile, has_stack: bool) -> u32 {
-        self.end(file).saturating_sub(self.reserved(file, has_stack))
-    }
-
-    /// The error for an instruction whose own operands need `missing` more registers than there are.
-    pub(crate) fn too_small(&self, file: RegFile, missing: u32, pos: Option<Pos>) -> Problem {
-        match file {
-            RegFile::R => Problem::limit(
-                pos,
-                format!("this instruction's operands do not fit in {} registers", self.gprs),
-            )
-            .with_help(format!("it needs a budget of at least {}", self.gprs + missing)),
-            RegFile::B => Problem::limit(
-                pos,
-                format!(
-                    "more than {} nested divergent constructs are each left by a break or a continue",
-                    self.end(file)
-                ),
-            ),
-            _ => Problem::limit(
-                pos,
-                format!(
-                    "this instruction's operands do not fit in the {} registers",
-                    file.prefix()
-                ),
-            ),
+    /// The registers of `file` that the ABI keeps.
+    pub(crate) fn reserved(&self, file: RegFile, has_stack: bool) -> Range<u32> {
+        match (file, self.stack_pointer) {
+            (RegFile::R, Some(pointer)) if has_stack => pointer.into()..u32::from(pointer) + 1,
+            (RegFile::UR, _) => 0..self.reserved_uniforms.into(),
+            _ => 0..0,
         }
     }
 }
 
-/// Whether the shader needs local memory before any general register is spilled.
+/// Whether the shader needs its stack pointer even if no general register is spilled.
 ///
-/// Spilled barriers may need it: a move between two of them goes through a general register, which
-/// is saved in a slot if none is free.
+/// A callee cannot know whether its callers will spill. A move between two spilled barriers goes
+/// through a general register, which is saved in a slot if none is free.
 pub(crate) fn needs_stack(shader: &Shader) -> bool {
-    shader.local.bytes() > 0 || shader.resources.barriers_spilled
+    shader.local.bytes() > 0 || shader.resources.barriers_spilled || !shader.callees.is_empty()
+}
+
+/// The registers of one function.
+pub(crate) struct Registers {
+    budget: Budget,
+    ends: PerFile<u32>,
+    /// Callees have the barriers below this, so a call never has to move one.
+    first_barrier: u32,
+    pub has_stack: bool,
+}
+
+impl Registers {
+    /// All that the budget allows. A callee leaves half of the remaining barriers to its callers.
+    pub fn for_spilling(
+        budget: &Budget,
+        function: &Function,
+        footprints: &[PerFile<u32>],
+        has_stack: bool,
+    ) -> Self {
+        let mut registers = Self::for_assignment(budget, function, footprints, has_stack);
+        registers.ends = PerFile::from_fn(|file| budget.end(file));
+        if function.is_callee {
+            registers.ends[RegFile::B] -= registers.limit(RegFile::B) / 2;
+        }
+        registers
+    }
+
+    /// Those of the function's footprint.
+    pub fn for_assignment(
+        budget: &Budget,
+        function: &Function,
+        footprints: &[PerFile<u32>],
+        has_stack: bool,
+    ) -> Self {
+        let first_barrier = callee_footprints(function, footprints)
+            .map(|callee| callee[RegFile::B])
+            .max()
+            .unwrap_or(0);
+        Self { budget: *budget, ends: function.footprint, first_barrier, has_stack }
+    }
+
+    pub fn end(&self, file: RegFile) -> u32 {
+        self.ends[file]
+    }
+
+    fn reserved(&self, file: RegFile) -> Range<u32> {
+        if file == RegFile::B {
+            0..self.first_barrier
+        } else {
+            self.budget.reserved(file, self.has_stack)
+        }
+    }
+
+    pub fn is_reserved(&self, place: Place) -> bool {
+        self.reserved(place.file).contains(&place.index)
+    }
+
+    /// How many values of `file` can be in registers at once.
+    pub fn limit(&self, file: RegFile) -> u32 {
+        self.ends[file].saturating_sub(self.reserved(file).len() as u32)
+    }
+
+    /// The registers that a spilled function is to be assigned. A callee gets as few as will do,
+    /// since its callers lose them. The main function gets all that cost no occupancy.
+    pub fn footprint(
+        &self,
+        function: &Function,
+        analyses: &Analyses,
+        threads: Option<u32>,
+        shared_bytes: u32,
+    ) -> PerFile<u32> {
+        let needed = |file| analyses.pressure[file] + self.reserved(file).len() as u32;
+        let general =
+            function.operands.iter().filter_map(fixed_end).fold(needed(RegFile::R), u32::max);
+        PerFile::from_fn(|file| {
+            self.ends[file].min(match (file, function.is_callee) {
+                (RegFile::Mem, _) | (RegFile::UR | RegFile::UP, true) => 0,
+                (RegFile::R, true) => general.next_multiple_of(4).max(MIN_CALLEE_GPRS),
+                (RegFile::R, false) => {
+                    self.budget.sm.occupancy_step(general + RESERVED_GPRS, threads, shared_bytes)
+                        - RESERVED_GPRS
+                }
+                (_, true) => needed(file),
+                (_, false) => u32::MAX,
+            })
+        })
+    }
+
+    /// The error for an instruction whose own operands need `missing` more registers than there are.
+    pub fn too_small(&self, file: RegFile, missing: u32, pos: Option<Pos>) -> Problem {
+        let gprs = self.budget.gprs;
+        match file {
+            RegFile::R => Problem::limit(pos, format!("this instruction's operands do not fit in {gprs} registers"))
+                .with_help(format!("it needs a budget of at least {}", gprs + missing)),
+            RegFile::B => Problem::limit(pos, "divergent control flow nests too deep here for the convergence barriers")
+                .with_help("a break or a continue can leave at most 16 divergent constructs, fewer across calls"),
+            _ => Problem::limit(pos, format!("this instruction's operands do not fit in the {} registers", file.prefix())),
+        }
+    }
+}
+
+/// One more than the last register of an operand that is fixed.
+pub(crate) fn fixed_end(operand: &Operand) -> Option<u32> {
+    match operand.constraint {
+        Constraint::Fixed(first) => Some(u32::from(first) + u32::from(operand.width)),
+        _ => None,
+    }
 }

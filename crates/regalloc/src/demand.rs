@@ -46,7 +46,8 @@ impl<'a> Operands<'a> {
     /// The source that a result is tied to.
     pub fn tied_source(&self, result: usize) -> Option<usize> {
         let is_tied = |source: &Operand| {
-            source.width > 0 && source.constraint == Constraint::Tied(result as u8)
+            source.width > 0
+                && matches!(source.constraint, Constraint::Tied(to) if usize::from(to) == result)
         };
         self.sources.iter().position(is_tied)
     }
@@ -82,6 +83,28 @@ impl<'a> Operands<'a> {
         }
     }
 
+    /// Each register once, though one value may be fixed to it twice.
+    fn fixed_registers(self, operands: &'a [Operand]) -> impl Iterator<Item = usize> {
+        self.vectors(operands).flat_map(move |(at, vector)| match vector[0].constraint {
+            Constraint::Fixed(first)
+                if std::ptr::eq(operands, self.results) || !operands[..at].contains(&vector[0]) =>
+            {
+                first.into()..usize::from(first) + vector.len()
+            }
+            _ => 0..0,
+        })
+    }
+
+    /// The registers that the instruction needs if nothing else is live.
+    pub fn least_registers(self) -> u32 {
+        let is_first = |at: usize| {
+            !self.sources[..at].iter().any(|other| other.source == self.sources[at].source)
+        };
+        let sources =
+            (0..self.sources.len()).filter(|&at| self.has(&self.sources[at]) && is_first(at));
+        sources.count() as u32 + self.growth(|_| true)
+    }
+
     /// The registers needed at the instruction beyond those of the values live before it.
     pub fn growth(self, dies: impl Fn(usize) -> bool) -> u32 {
         let (mut results, mut pinned_results) = (0, 0);
@@ -107,9 +130,16 @@ impl<'a> Operands<'a> {
                 }
             }
         }
-        // A pinned result can cover a paired vector, or dying scalars, which can be moved under it.
+        // A pinned result can cover a paired vector, a source that is fixed where it is, or dying
+        // scalars, which can be moved under it.
         let mut covered = dying_unpinned;
         if pinned_results > 0 {
+            covered += self
+                .fixed_registers(self.sources)
+                .filter(|&register| {
+                    self.fixed_registers(self.results).any(|other| other == register)
+                })
+                .count();
             self.pairs(dies, |pair| {
                 covered += usize::from(
                     self.results[pair.result].width.min(self.sources[pair.source].width),

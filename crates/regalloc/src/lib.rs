@@ -2,23 +2,160 @@
 //!
 //! Internal to sassafras.
 //!
-//! [`constrain`] makes the copies that let every operand constraint hold. [`spill`] brings pressure
-//! under each file's limit. [`assign`] then gives out registers, which cannot fail for lack of them,
-//! and turns the copies on edges and around vectors into moves.
-//!
-//! The allocator sees operands and their constraints, never what a machine instruction does.
+//! The steps of an [`Allocator`] run in the order of its methods: constrain, spill, assign, and place
+//! the slots. Spilling brings pressure under each file's limit, so assignment cannot fail for lack of
+//! registers. The allocator sees operands and their constraints, never what an instruction does.
 
 mod assign;
 mod budget;
+mod calls;
 mod check;
 mod constrain;
 mod demand;
+mod occupancy;
+mod peak;
+mod placement;
 mod pressure;
+mod room;
+mod second_chance;
+mod slots;
 mod spill;
+mod technique;
+mod webs;
 
-pub use assign::assign;
-pub use budget::Budget;
-pub use check::check;
-pub use constrain::constrain;
-pub use pressure::Analyses;
-pub use spill::spill;
+use sassafras_ir::{Form, Problem, Shader};
+use sassafras_sm::RegFile;
+
+pub use self::budget::Budget;
+use self::budget::{Registers, needs_stack};
+pub use self::check::check;
+use self::pressure::Analyses;
+pub use self::technique::{Event, Tally, Techniques};
+
+/// One shader's allocation, from step to step.
+pub struct Allocator {
+    pub budget: Budget,
+    pub techniques: Techniques,
+    /// Refuse a shader that needs spill slots.
+    pub denies_spills: bool,
+    pub tally: Tally,
+    /// For each function, if it has not changed since.
+    analyses: Vec<Option<Analyses>>,
+}
+
+impl Allocator {
+    pub fn new(budget: Budget) -> Self {
+        Self {
+            budget,
+            techniques: Techniques::empty(),
+            denies_spills: false,
+            tally: Tally::default(),
+            analyses: Vec::new(),
+        }
+    }
+
+    /// Makes the copies that let every operand constraint hold.
+    pub fn constrain(&mut self, shader: &mut Shader) {
+        shader.functions_mut().for_each(constrain::constrain);
+    }
+
+    /// Lowers the budget to the next occupancy step, if the spill code for that is worth it.
+    pub fn choose_budget(&mut self, shader: &Shader) {
+        // What a call costs in registers is not known until its callee has been spilled.
+        if shader.callees.is_empty() && !self.denies_spills {
+            let analyses = Analyses::new(&shader.function);
+            if let Some(budget) = occupancy::better_budget(shader, &analyses, self) {
+                self.budget = budget;
+                self.tally.add(Event::BudgetLowered, 1);
+            }
+            self.analyses = vec![Some(analyses)];
+        }
+    }
+
+    /// Takes constrained IR to [`Form::Spilled`]. Callees go first, so that each call clobbers only
+    /// the registers that its callee needs.
+    pub fn spill(&mut self, shader: &mut Shader) -> Result<(), Problem> {
+        self.analyses.resize_with(shader.callees.len() + 1, || None);
+        let mut footprints = Vec::new();
+        let (has_stack, threads, shared_bytes) =
+            (needs_stack(shader), shader.stage.threads(), shader.shared.bytes());
+        let mut barriers_spilled = false;
+        for (index, function) in shader.functions_mut().enumerate() {
+            calls::add_clobbers(function, &footprints, &self.budget, &mut self.tally);
+            let mut registers =
+                Registers::for_spilling(&self.budget, function, &footprints, has_stack);
+            let analyses = self.analyses[index].take().unwrap_or_else(|| Analyses::new(function));
+            barriers_spilled |= analyses.pressure[RegFile::B] > registers.limit(RegFile::B);
+            let analyses = spill::spill(function, analyses, &mut registers, self)?;
+            function.footprint = registers.footprint(function, &analyses, threads, shared_bytes);
+            footprints.push(function.footprint);
+            self.analyses[index] = Some(analyses);
+        }
+        shader.resources.barriers_spilled = barriers_spilled;
+        shader.form = Form::Spilled;
+        Ok(())
+    }
+
+    /// Keeps spilled values in the registers that turned out to be free.
+    pub fn second_chance(&mut self, shader: &mut Shader) {
+        self.for_each_function(shader, |this, function, analyses, registers| {
+            let limit = registers.limit(RegFile::R);
+            let is_changed = analyses.pressure[RegFile::Mem] > 0
+                && second_chance::run(function, &analyses, limit, &mut this.tally);
+            Ok(Some(if is_changed { analyses.updated(function) } else { analyses }))
+        })
+        .expect("a second chance cannot fail");
+    }
+
+    /// Takes spilled IR to [`Form::Assigned`].
+    pub fn assign(&mut self, shader: &mut Shader) -> Result<(), Problem> {
+        self.for_each_function(shader, |this, function, analyses, registers| {
+            assign::assign(function, &analyses, registers, this.techniques, &mut this.tally)
+                .map(|()| None)
+        })?;
+        shader.form = Form::Assigned;
+        Ok(())
+    }
+
+    /// Moves the slots to shared memory, if that costs no occupancy.
+    pub fn spill_to_shared(&mut self, shader: &mut Shader) {
+        slots::move_to_shared(shader, &self.budget, self.techniques, &mut self.tally);
+    }
+
+    /// Joins the spills and the reloads of neighbouring registers.
+    pub fn widen_spills(&mut self, shader: &mut Shader) {
+        if shader.resources.shared_slots.is_none() {
+            shader.functions_mut().for_each(|function| slots::widen(function, &mut self.tally));
+        }
+    }
+
+    /// Takes assigned IR to [`Form::Allocated`].
+    pub fn place_slots(&mut self, shader: &mut Shader) {
+        slots::place(shader, self.techniques, &mut self.tally);
+        shader.form = Form::Allocated;
+    }
+
+    /// Runs a step on each spilled function. The step gives back the analyses that still hold.
+    fn for_each_function(
+        &mut self,
+        shader: &mut Shader,
+        mut step: impl FnMut(
+            &mut Self,
+            &mut sassafras_ir::Function,
+            Analyses,
+            &Registers,
+        ) -> Result<Option<Analyses>, Problem>,
+    ) -> Result<(), Problem> {
+        let footprints: Vec<_> = shader.functions().map(|function| function.footprint).collect();
+        self.analyses.resize_with(footprints.len(), || None);
+        let has_stack = needs_stack(shader);
+        for (index, function) in shader.functions_mut().enumerate() {
+            let analyses = self.analyses[index].take().unwrap_or_else(|| Analyses::new(function));
+            let has_stack = has_stack || analyses.pressure[RegFile::Mem] > 0;
+            let registers =
+                Registers::for_assignment(&self.budget, function, &footprints, has_stack);
+            self.analyses[index] = step(self, function, analyses, &registers)?;
+        }
+        Ok(())
+    }
+}

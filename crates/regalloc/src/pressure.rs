@@ -1,20 +1,30 @@
-//! Where each value dies, and how many registers each block needs.
+//! Where each value dies, and how many registers each point needs.
+//!
+//! *Points* number the function in block order: each block has one for its entry, then one for each
+//! instruction.
 
-use sassafras_ir::analysis::{Flow, Liveness};
+use std::ops::Range;
+
+use sassafras_ir::analysis::{Flow, Frequencies, Liveness};
 use sassafras_ir::{Block, Function, IdSet, IdVec, Inst, Value};
 use sassafras_sm::{PerFile, RegFile};
 
 use crate::demand::Operands;
 
-/// What spilling knows about a function and assignment needs too.
-pub struct Analyses {
-    pub(crate) flow: Flow,
-    pub(crate) liveness: Liveness,
+/// What the allocator's steps know about a function.
+#[derive(Clone)]
+pub(crate) struct Analyses {
+    pub flow: Flow,
+    pub frequencies: Frequencies,
+    pub liveness: Liveness,
     /// For each operand: whether nothing reads its value later.
     last: Vec<bool>,
-    pub(crate) dead_params: IdSet<Value>,
-    pub(crate) block_pressure: IdVec<Block, PerFile<u32>>,
-    pub(crate) pressure: PerFile<u32>,
+    pub dead_params: IdSet<Value>,
+    points: IdVec<Block, Range<u32>>,
+    /// The general registers that each point needs.
+    pub profile: Vec<u32>,
+    pub block_pressure: IdVec<Block, PerFile<u32>>,
+    pub pressure: PerFile<u32>,
 }
 
 /// The values that are live at a point of a backward walk.
@@ -38,14 +48,22 @@ impl Live<'_> {
 
 impl Analyses {
     pub fn new(function: &Function) -> Self {
-        Self::with_flow(function, Flow::new(function))
+        let flow = Flow::new(function);
+        Self::with_flow(function, Frequencies::new(function, &flow), flow)
     }
 
-    /// For a function whose edges are as they were when `flow` was made.
-    pub(crate) fn with_flow(function: &Function, flow: Flow) -> Self {
+    /// For the same function with other instructions.
+    pub fn updated(self, function: &Function) -> Self {
+        Self::with_flow(function, self.frequencies, self.flow)
+    }
+
+    fn with_flow(function: &Function, frequencies: Frequencies, flow: Flow) -> Self {
         let mut analyses = Self {
             liveness: Liveness::new(function, &flow.cfg),
             flow,
+            frequencies,
+            points: IdVec::filled(function.blocks.len(), 0..0),
+            profile: Vec::new(),
             last: vec![false; function.operands.len()],
             dead_params: IdSet::default(),
             block_pressure: IdVec::filled(function.blocks.len(), PerFile::default()),
@@ -61,17 +79,31 @@ impl Analyses {
         analyses
     }
 
-    pub fn flow(&self) -> &Flow {
-        &self.flow
+    pub fn points(&self, block: Block) -> Range<u32> {
+        self.points[block].clone()
+    }
+
+    /// A block's instructions, each with its point.
+    pub fn block_insts<'a>(
+        &self,
+        function: &'a Function,
+        block: Block,
+    ) -> impl DoubleEndedIterator<Item = (u32, &'a Inst)> + use<'a> {
+        (self.points[block].start + 1..self.points[block].end).zip(&function.blocks[block].insts)
+    }
+
+    /// Every instruction with its point, in order.
+    pub fn insts<'a>(&'a self, function: &'a Function) -> impl Iterator<Item = (u32, &'a Inst)> {
+        self.flow.loops.order().iter().flat_map(move |&block| self.block_insts(function, block))
     }
 
     /// Whether the source at this position is the last use of its value.
-    pub(crate) fn dies(&self, inst: &Inst, source: usize) -> bool {
+    pub fn dies(&self, inst: &Inst, source: usize) -> bool {
         self.last[inst.source_range().start + source]
     }
 
     /// Whether nothing reads the result at this position.
-    pub(crate) fn is_dead(&self, inst: &Inst, result: usize) -> bool {
+    pub fn is_dead(&self, inst: &Inst, result: usize) -> bool {
         self.last[inst.result_range().start + result]
     }
 
@@ -79,6 +111,7 @@ impl Analyses {
         let function = live.function;
         self.liveness.live_out(function, block).for_each(|value| live.insert(value));
         let mut peak = live.count;
+        let first_point = self.profile.len();
         for inst in function.blocks[block].insts.iter().rev() {
             for at in inst.result_range() {
                 self.last[at] =
@@ -99,7 +132,11 @@ impl Analyses {
                 }
             }
             RegFile::ALL.iter().for_each(|&file| peak[file] = peak[file].max(needed[file]));
+            self.profile.push(needed[RegFile::R]);
         }
+        self.profile.push(live.count[RegFile::R]);
+        self.profile[first_point..].reverse();
+        self.points[block] = first_point as u32..self.profile.len() as u32;
         for &param in &function.blocks[block].params {
             if !live.remove(param) {
                 self.dead_params.insert(param);

@@ -3,6 +3,7 @@
 use sassafras_cubin::{Kernel, Param};
 use sassafras_ir::{self as ir, Problem, Stage};
 use sassafras_isa::{Control, Guard, INSTRUCTION_BYTES, Instruction, Mods, Opcode, Operand, Reg};
+use sassafras_regalloc::Tally;
 use sassafras_select::{Abi, Target};
 use sassafras_sm::{RESERVED_GPRS, RegFile, Sm};
 
@@ -12,7 +13,7 @@ use crate::{Error, Stats};
 /// the last one that runs.
 const FETCH_INSTRUCTIONS: usize = 8;
 /// What ptxas declares for a kernel that uses no register.
-const MIN_GPRS: u32 = 4;
+pub(crate) const MIN_GPRS: u32 = 4;
 /// The most shared memory that CUDA lets a kernel declare in its cubin.
 const MAX_STATIC_SHARED_BYTES: u32 = 48 << 10;
 
@@ -23,6 +24,7 @@ pub struct Compiled {
     target: Target,
     code: Vec<u8>,
     stats: Stats,
+    tally: Tally,
 }
 
 /// What the simulator needs to run code without a cubin. Not stable.
@@ -36,7 +38,12 @@ pub struct Launch<'a> {
 
 impl Compiled {
     /// Encodes a shader that has been through every pass. `stats` has the counts of moves.
-    pub(crate) fn new(mut shader: ir::Shader, target: Target, stats: Stats) -> Result<Self, Error> {
+    pub(crate) fn new(
+        mut shader: ir::Shader,
+        target: Target,
+        stats: Stats,
+        tally: Tally,
+    ) -> Result<Self, Error> {
         let (sm, length) = (target.sm, shader.code.len());
         let gprs = declared_registers(&shader);
         let stats = Stats {
@@ -52,7 +59,7 @@ impl Compiled {
         let code = sassafras_isa::encode_all(sm, &shader.code)
             .map_err(|error| Error::fault("emit", None, error))?;
         shader.code.truncate(length);
-        Ok(Self { shader, target, code, stats })
+        Ok(Self { shader, target, code, stats, tally })
     }
 
     /// The SM version that the code is for.
@@ -124,6 +131,12 @@ impl Compiled {
             exit_offsets: offsets(&[Opcode::Exit]),
             shuffle_offsets: offsets(&[Opcode::Shfl, Opcode::Vote]),
         }))
+    }
+
+    /// How often each of the allocator's techniques fired. Not stable.
+    #[doc(hidden)]
+    pub fn tally(&self) -> &Tally {
+        &self.tally
     }
 
     #[doc(hidden)]

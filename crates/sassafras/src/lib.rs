@@ -26,6 +26,7 @@
 
 mod compiled;
 mod error;
+mod job;
 mod options;
 mod passes;
 mod shader;

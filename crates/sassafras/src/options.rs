@@ -8,6 +8,8 @@ use sassafras_sm::Sm;
 pub struct Options {
     pub(crate) sm: Sm,
     pub(crate) max_regs: Option<u32>,
+    pub(crate) min_warps: Option<u32>,
+    pub(crate) deny_spills: bool,
     pub(crate) check: bool,
     pub(crate) skipped: Vec<String>,
 }
@@ -19,9 +21,20 @@ impl Options {
     }
 
     /// Bounds the declared register count, the hardware's reserve included. Values that do not fit are
-    /// spilled. With `None` the bound is what lets the shader's workgroup launch.
+    /// spilled. With no bound of this kind, the compiler weighs occupancy against spill code itself.
     pub fn max_regs(self, count: impl Into<Option<u32>>) -> Self {
         Self { max_regs: count.into(), ..self }
+    }
+
+    /// Bounds the register count so that at least this many warps are resident on an SM.
+    pub fn min_warps(self, count: impl Into<Option<u32>>) -> Self {
+        Self { min_warps: count.into(), ..self }
+    }
+
+    /// Refuses a shader that would spill to memory. The error names the point of highest pressure and
+    /// the values that are live there.
+    pub fn deny_spills(self, deny_spills: bool) -> Self {
+        Self { deny_spills, ..self }
     }
 
     /// Runs the verifier after every pass, the allocation checker and the hazard check. What they find

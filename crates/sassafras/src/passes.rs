@@ -2,15 +2,14 @@
 
 use std::time::{Duration, Instant};
 
-use sassafras_ir::{self as ir, Function, Problem};
-use sassafras_regalloc::{self as regalloc, Analyses, Budget};
+use sassafras_ir::{self as ir, Problem};
+use sassafras_regalloc::Techniques;
 use sassafras_sched as sched;
-use sassafras_select::{self as select, Abi, Target};
-use sassafras_sm::{MAX_GPRS, gpr_cap};
+use sassafras_select as select;
 
-use self::Run::{Fit, Rewrite};
-use crate::compiled::output_registers;
-use crate::{Compiled, Error, Options, Shader, Stats};
+use self::Run::{Enable, Fit, Rewrite};
+use crate::job::Job;
+use crate::{Compiled, Error, Options, Shader};
 
 struct Pass {
     info: PassInfo,
@@ -24,6 +23,8 @@ enum Run {
     Rewrite(fn(&mut Job)),
     /// A pass that can find that the shader does not fit the target.
     Fit(fn(&mut Job) -> Result<(), Problem>),
+    /// Switches on a part of the passes that follow.
+    Enable(Techniques),
 }
 
 impl Pass {
@@ -44,14 +45,26 @@ const PASSES: &[Pass] = &[
     Pass::new("expand", Rewrite(|job| select::expand(&mut job.shader, job.target.sm))),
     Pass::new("normalize", Rewrite(|job| select::normalize(&mut job.shader))),
     Pass::new("select", Fit(|job| select::select(&mut job.shader, &job.target))),
-    Pass::new("constrain", Rewrite(Job::constrain)),
-    Pass::new("spill", Fit(Job::spill)),
-    Pass::new("assign", Fit(Job::assign)).checked_by(Job::check_allocation),
-    Pass::new("emit", Fit(Job::emit)),
+    Pass::new("placement", Enable(Techniques::PLACEMENT)).optional(),
+    Pass::new("move-sets", Enable(Techniques::MOVE_SETS)).optional(),
+    Pass::new("coalescing", Enable(Techniques::COALESCING)).optional(),
+    Pass::new("slot-sharing", Enable(Techniques::SLOT_SHARING)).optional(),
+    Pass::new("constrain", Rewrite(|job| job.constrain())),
+    Pass::new("choose-budget", Rewrite(|job| job.choose_budget())).optional(),
+    Pass::new("spill", Fit(|job| job.allocator.spill(&mut job.shader))),
+    Pass::new("second-chance", Rewrite(|job| job.allocator.second_chance(&mut job.shader)))
+        .optional(),
+    Pass::new("assign", Fit(|job| job.allocator.assign(&mut job.shader))),
+    Pass::new("shared-spills", Rewrite(|job| job.allocator.spill_to_shared(&mut job.shader)))
+        .optional(),
+    Pass::new("wide-spills", Rewrite(|job| job.allocator.widen_spills(&mut job.shader))).optional(),
+    Pass::new("slots", Rewrite(|job| job.allocator.place_slots(&mut job.shader)))
+        .checked_by(|job| job.check_allocation()),
+    Pass::new("emit", Fit(|job| job.emit())),
     Pass::new("timing", Rewrite(|job| sched::add_timing(&mut job.shader.code, job.timing)))
-        .checked_by(Job::check_hazards),
+        .checked_by(|job| job.check_hazards()),
     Pass::new("reuse", Rewrite(|job| sched::set_reuse_flags(&mut job.shader.code, job.target.sm)))
-        .checked_by(Job::check_hazards)
+        .checked_by(|job| job.check_hazards())
         .optional(),
 ];
 
@@ -130,92 +143,14 @@ pub fn compile_observed(
         match pass.run {
             Rewrite(run) => run(&mut job),
             Fit(run) => run(&mut job)?,
+            Enable(techniques) => job.allocator.techniques |= techniques,
         }
         observe(&Progress { pass: pass.info, elapsed: start.elapsed(), shader: &job.shader });
-        if options.check {
+        if options.check && !matches!(pass.run, Enable(_)) {
             let finding = ir::verify(&job.shader).and_then(|()| (pass.check)(&job));
             finding
                 .map_err(|problem| Error::fault(pass.info.name, problem.pos, problem.message))?;
         }
     }
-    Compiled::new(job.shader, job.target, job.stats)
-}
-
-/// One shader on its way through the passes.
-struct Job {
-    shader: ir::Shader,
-    target: Target,
-    budget: Budget,
-    timing: sched::Context,
-    check: bool,
-    /// Under `check`: the function as it was before allocation.
-    selected: Function,
-    /// From spilling on.
-    analyses: Option<Analyses>,
-    stats: Stats,
-}
-
-/// No instruction fits in fewer registers than this.
-const MIN_BUDGET: u32 = 4;
-
-impl Job {
-    fn new(shader: ir::Shader, options: &Options) -> Result<Self, Error> {
-        let (sm, abi) = (options.sm, Abi::new(options.sm, shader.stage));
-        let max_regs = options.max_regs.unwrap_or(MAX_GPRS);
-        if max_regs < MIN_BUDGET {
-            return Err(Error::options(format!(
-                "a budget of {max_regs} registers is below the least that a shader declares, {MIN_BUDGET}"
-            )));
-        }
-        let budget = Budget {
-            sm,
-            gprs: max_regs.min(shader.stage.threads().map_or(MAX_GPRS, gpr_cap)),
-            stack_pointer: abi.stack_top.map(|_| Abi::STACK_POINTER),
-            reserved_uniforms: abi.reserved_uniforms,
-        };
-        Ok(Self {
-            timing: sched::Context { sm, output_registers: output_registers(&shader) },
-            shader,
-            target: Target { sm, abi },
-            budget,
-            check: options.check,
-            selected: Function::default(),
-            analyses: None,
-            stats: Stats::default(),
-        })
-    }
-
-    fn constrain(&mut self) {
-        if self.check {
-            self.selected = self.shader.function.clone();
-        }
-        regalloc::constrain(&mut self.shader.function);
-    }
-
-    fn spill(&mut self) -> Result<(), Problem> {
-        self.analyses = Some(regalloc::spill(&mut self.shader, &self.budget)?);
-        Ok(())
-    }
-
-    fn assign(&mut self) -> Result<(), Problem> {
-        regalloc::assign(
-            &mut self.shader,
-            &self.budget,
-            self.analyses.as_ref().expect("spilling has run"),
-        )
-    }
-
-    fn emit(&mut self) -> Result<(), Problem> {
-        self.shader.functions().for_each(|function| self.stats.count_moves(function));
-        select::emit(&mut self.shader, &self.target)
-    }
-
-    fn check_allocation(&self) -> Result<(), Problem> {
-        regalloc::check(&self.selected, &self.shader, &self.budget)
-    }
-
-    fn check_hazards(&self) -> Result<(), Problem> {
-        sched::check_hazards(&self.shader.code, self.timing)
-            .map_err(|hazard| Problem::invalid(None, hazard.to_string()))
-    }
+    Compiled::new(job.shader, job.target, job.stats, job.allocator.tally)
 }

@@ -14,13 +14,13 @@ pub struct Stats {
     pub gprs: u32,
     /// Warps that one SM can keep resident.
     pub warps_per_sm: u32,
-    /// Stores of a register to a spill slot.
+    /// Instructions that store registers to spill slots.
     pub spill_stores: u32,
-    /// Loads of a register from a spill slot.
+    /// Instructions that load registers from spill slots.
     pub spill_loads: u32,
-    /// Local memory of each thread: its arrays and its spill slots.
+    /// Local memory of each thread: its arrays, and its spill slots unless those are shared.
     pub local_bytes: u32,
-    /// Shared memory of each workgroup.
+    /// Shared memory of each workgroup, with any spill slots that went there.
     pub shared_bytes: u32,
     /// Moves from a register to a register of any file. A swap counts as three.
     pub copies: u32,
@@ -35,9 +35,10 @@ impl Stats {
             |source: Source| source.place().is_some_and(|place| place.file == RegFile::Mem);
         for inst in function.blocks.values().flat_map(|block| &block.insts) {
             match (inst.op, function.results(inst), function.sources(inst)) {
-                (Op::Copy, [to], _) if is_slot(to.source) => self.spill_stores += 1,
-                (Op::Copy, _, [from]) if is_slot(from.source) => self.spill_loads += 1,
+                (Op::Copy, [to, ..], _) if is_slot(to.source) => self.spill_stores += 1,
+                (Op::Copy, _, [from, ..]) if is_slot(from.source) => self.spill_loads += 1,
                 (Op::Copy, _, [from]) => self.copies += u32::from(from.source.place().is_some()),
+                (Op::PackBit(_) | Op::TestBit(_), ..) => self.copies += 1,
                 (Op::Swap, ..) => self.copies += 3,
                 _ => {}
             }

@@ -1,98 +1,123 @@
 //! What happens at the end of a block.
 //!
-//! The first edge into a block decides where its values are: the live ones stay put, and each
-//! parameter takes its argument's register if it can. Every edge then copies what differs. Only
-//! jumps can need copies, since the targets of a branch have no other predecessor.
+//! The first edge into a block decides where its values are: each stays put, and each parameter takes
+//! its argument's register, unless a loop has a use that it would not suit there. Every edge then copies
+//! what differs. Only jumps can need copies, since the targets of a branch have no other predecessor.
 
-use sassafras_ir::{Block, Inst, Op, Source, Value};
+use sassafras_ir::{Block, Inst, Op, Place, Source, Value};
+use sassafras_sm::RegFile;
 
 use super::Assigner;
 
-impl Assigner<'_> {
+impl<'a> Assigner<'a> {
+    /// The block's live-in values, each with its index among all live-in values.
+    fn live_in(&self, block: Block) -> impl Iterator<Item = (usize, Value)> + use<'a> {
+        let liveness = &self.analyses.liveness;
+        liveness.lists().range(block).zip(liveness.live_in(block).iter().copied())
+    }
+
     /// Takes the registers that the first edge into `block` left its values in.
     pub(super) fn enter(&mut self, block: Block) {
-        sassafras_sm::RegFile::ALL.iter().for_each(|&file| self.files[file].clear());
-        let analyses = self.analyses;
-        for (at, &value) in
-            analyses.liveness.lists().range(block).zip(analyses.liveness.live_in(block))
+        RegFile::ALL.iter().for_each(|&file| self.files[file].clear());
+        let params = self.function.blocks[block]
+            .params
+            .iter()
+            .map(|&param| (param, self.param_registers[param]));
+        for (value, register) in
+            self.live_in(block).map(|(at, value)| (value, self.live_in_registers[at])).chain(params)
         {
-            self.files[self.function.file(value)].put(value, self.live_in_registers[at]);
-        }
-        for &param in &self.function.blocks[block].params {
-            if let Some(register) = self.param_registers[param] {
-                self.files[self.function.file(param)].put(param, register);
-            }
+            register
+                .into_iter()
+                .for_each(|register| self.files[self.function.file(value)].put(value, register));
         }
     }
 
     /// Leaves every live value where it is, for a block that no edge has reached yet.
     pub(super) fn hand_over(&mut self, target: Block) {
-        let analyses = self.analyses;
-        let is_join = analyses.flow.cfg.predecessors(target).len() > 1;
-        for (at, &value) in
-            analyses.liveness.lists().range(target).zip(analyses.liveness.live_in(target))
-        {
+        let is_join = self.analyses.flow.cfg.predecessors(target).len() > 1;
+        for (at, value) in self.live_in(target) {
             let plain = &mut self.files[self.function.file(value)];
-            self.live_in_registers[at] = plain.register(value);
-            if is_join {
-                self.hints.expect(plain, value, self.live_in_registers[at]);
+            self.live_in_registers[at] = plain.find(value);
+            if let Some(register) = self.live_in_registers[at].filter(|_| is_join) {
+                self.hints.expect(plain, value, register);
             }
         }
     }
 
     pub(super) fn assign_jump(&mut self, jump: &Inst, target: Block) {
-        let analyses = self.analyses;
         let args: Vec<Source> =
             self.function.args(jump).iter().map(|arg| self.located(arg.source)).collect();
-        for (at, arg) in self.function.args(jump).iter().enumerate() {
-            if let Some(value) = arg.value().filter(|_| analyses.dies(jump, at)) {
-                self.files[self.function.file(value)].release(value);
-            }
-        }
+        let live: Vec<Source> =
+            self.live_in(target).map(|(_, value)| self.located(value.into())).collect();
+        self.release_sources(jump);
         if self.reached.insert(target) {
+            self.keep_arguments_in_place(target, &args);
+            self.prepare_for_loop(target);
             self.hand_over(target);
-            self.place_params(target, &args);
+            self.place_params(target);
         }
 
-        for (at, &value) in
-            analyses.liveness.lists().range(target).zip(analyses.liveness.live_in(target))
-        {
-            let plain = &self.files[self.function.file(value)];
-            self.moves.add(
-                plain.place(self.live_in_registers[at]),
-                plain.place(plain.register(value)).into(),
-            );
-        }
-        for (&param, &arg) in self.function.blocks[target].params.iter().zip(&args) {
-            if let Some(register) = self.param_registers[param] {
-                self.moves.add(self.files[self.function.file(param)].place(register), arg);
+        // From here the files show all that must survive the copy.
+        self.enter(target);
+        let params = self.function.blocks[target].params.iter().copied().zip(args);
+        for (value, from) in self.live_in(target).map(|(_, value)| value).zip(live).chain(params) {
+            if !self.analyses.dead_params.contains(value) {
+                self.moves.add(self.place_of(value), from);
             }
         }
-        // Now the files show all that must survive the copy, arguments that stay in place among it.
-        self.enter(target);
-        self.moves.flush(self.function, &self.files, jump.pos, &mut self.out);
+        self.moves.flush(self.function, &self.files, jump.pos, &mut self.out, self.tally);
         self.out.push(self.function.inst(Op::Jump(target), &[], &[], jump.pos));
     }
 
-    fn place_params(&mut self, target: Block, args: &[Source]) {
-        let function = &*self.function;
-        let live = |&(param, _): &(&Value, _)| !self.analyses.dead_params.contains(*param);
-        let params = || function.blocks[target].params.iter().zip(args).filter(live);
-        for (&param, arg) in params() {
-            let plain = &mut self.files[function.file(param)];
-            let stays = |&register: &u32| {
-                plain.is_free(register) && self.hints.suits(function, param, register)
+    fn needs_register(&self, param: Value) -> bool {
+        !self.analyses.dead_params.contains(param) && self.function.file(param) != RegFile::Mem
+    }
+
+    fn keep_arguments_in_place(&mut self, target: Block, args: &[Source]) {
+        for (&param, arg) in self.function.blocks[target].params.iter().zip(args) {
+            let (Source::Place(Place { file, index }), true) = (*arg, self.needs_register(param))
+            else {
+                continue;
             };
-            if let Some(register) = arg.place().map(|place| place.index).filter(stays) {
-                plain.put(param, register);
+            let plain = &mut self.files[file];
+            if plain.is_free(index) && self.hints.suits(self.function, plain, param, index) {
+                plain.put(param, index);
             }
         }
-        for (&param, _) in params() {
-            let plain = &mut self.files[function.file(param)];
+    }
+
+    /// Moves values now that every iteration would otherwise have to move there and back.
+    fn prepare_for_loop(&mut self, header: Block) {
+        let values =
+            self.live_in(header).filter(|_| self.analyses.flow.loops.headed_by(header).is_some());
+        let plain = &mut self.files[RegFile::R];
+        for (_, value) in values {
+            let Some(old) = plain
+                .find(value)
+                .filter(|&old| !self.hints.suits(self.function, plain, value, old))
+            else {
+                continue;
+            };
+            let new = self.hints.choose(self.function, plain, value, |register| register != old);
+            if let Some(new) = new.filter(|&new| self.hints.suits(self.function, plain, value, new))
+            {
+                plain.release(value);
+                plain.put(value, new);
+            }
+        }
+    }
+
+    fn place_params(&mut self, target: Block) {
+        for at in 0..self.function.blocks[target].params.len() {
+            let param = self.function.blocks[target].params[at];
+            if !self.needs_register(param) {
+                continue;
+            }
+            let plain = &mut self.files[self.function.file(param)];
             let register = plain.find(param).unwrap_or_else(|| {
                 let register = self
                     .hints
-                    .choose(function, plain, param, |_| true)
+                    .choose(self.function, plain, param, |_| true)
                     .expect("pressure is within the limit");
                 plain.put(param, register);
                 register

@@ -1,98 +1,98 @@
-//! Where a value would best be put, going by its phi partners and its next vector or fixed use.
+//! Where a value would best be put: with its web, in its slot of a vector, or clear of a call.
 //!
-//! Values that a dying jump argument, copy or tie connects form a *web*, which would like to be in
-//! one register. A hint is only ever a preference.
+//! A register that a hint will want later is kept from the values that would still be in it then. A
+//! hint is only ever a preference.
 
-use sassafras_ir::{Constraint, Function, IdVec, Inst, Op, Operand, Value, vectors};
+use sassafras_ir::{Constraint, Function, IdVec, Inst, Lists, Op, Operand, Value, vectors};
+use sassafras_sm::RegFile;
 
 use super::plain::Plain;
 use crate::Analyses;
+use crate::budget::fixed_end;
+use crate::webs::webs;
 
-/// A value's slot in the first vector source that reads it.
+/// A value's slot in a vector source.
 #[derive(Clone, Copy)]
 struct VectorUse {
     /// The vector's first operand.
     first: u32,
     component: u8,
-    step: u32,
+    point: u32,
+    frequency: f32,
 }
 
 #[derive(Clone, Copy, Default)]
 struct Web {
     register: Option<u32>,
     vector_use: Option<VectorUse>,
-    last_definition: u32,
 }
 
 pub(super) struct Hints {
+    is_on: bool,
     web_of: IdVec<Value, Value>,
-    /// Indexed by each web's representative.
     webs: IdVec<Value, Web>,
+    /// The points at which each web's members are defined.
+    definitions: Lists<Value, u32>,
+    /// The first of each value's hottest vector uses.
     vector_uses: IdVec<Value, Option<VectorUse>>,
-    /// The number of instructions that have been assigned.
+    last_live: IdVec<Value, u32>,
+    /// Each call's point, and the first general register that it leaves alone.
+    calls: Vec<(u32, u32)>,
+    /// The point that is being assigned.
     pub now: u32,
 }
 
 impl Hints {
-    pub fn new(function: &Function, analyses: &Analyses) -> Self {
+    /// Unless `is_on`, there are no hints.
+    pub fn new(function: &Function, analyses: &Analyses, is_on: bool) -> Self {
         let count = function.values.len();
         let mut hints = Self {
-            web_of: function.values.ids().collect(),
+            is_on,
+            web_of: if is_on { webs(function, analyses) } else { function.values.ids().collect() },
             webs: IdVec::filled(count, Web::default()),
+            definitions: Lists::group(0, &[]),
             vector_uses: IdVec::filled(count, None),
+            last_live: IdVec::filled(count, 0),
+            calls: Vec::new(),
             now: 0,
         };
-        let insts =
-            || analyses.flow.loops.order().iter().flat_map(|&block| &function.blocks[block].insts);
-        let mut passed_at: IdVec<Value, u32> = IdVec::filled(count, u32::MAX);
-        for (step, inst) in (0..).zip(insts()) {
-            for (at, source) in function.sources(inst).iter().enumerate() {
-                let Some((value, heir)) = source.value().zip(heir(function, inst, at)) else {
-                    continue;
-                };
-                let is_first = std::mem::replace(&mut passed_at[value], step) != step;
-                if is_first
-                    && analyses.dies(inst, at)
-                    && function.file(value) == function.file(heir)
-                {
-                    let (web, other) = (hints.root(heir), hints.root(value));
-                    hints.web_of[web.max(other)] = web.min(other);
-                }
+        let mut definitions = Vec::new();
+        for &block in analyses.flow.loops.order().iter().filter(|_| is_on) {
+            for (point, inst) in analyses.block_insts(function, block) {
+                definitions.extend(function.defs(inst).map(|value| (hints.web_of[value], point)));
+                hints.note(function, inst, point, analyses.frequencies.of(block) as f32);
             }
+            analyses
+                .liveness
+                .live_out(function, block)
+                .for_each(|value| hints.last_live[value] = analyses.points(block).end);
         }
-        // A representative has the least id of its web, so it is final before any member asks.
-        function
-            .values
-            .ids()
-            .for_each(|value| hints.web_of[value] = hints.web_of[hints.web_of[value]]);
-        (0..).zip(insts()).for_each(|(step, inst)| hints.note(function, inst, step));
+        hints.definitions = Lists::group(count, &definitions);
         hints
     }
 
-    fn root(&mut self, mut value: Value) -> Value {
-        while self.web_of[value] != value {
-            self.web_of[value] = self.web_of[self.web_of[value]];
-            value = self.web_of[value];
-        }
-        value
-    }
-
-    fn note(&mut self, function: &Function, inst: &Inst, step: u32) {
-        for value in function.defs(inst) {
-            self.webs[self.web_of[value]].last_definition = step;
+    fn note(&mut self, function: &Function, inst: &Inst, point: u32, frequency: f32) {
+        if let Op::Call(_) = inst.op {
+            let general = function.results(inst).iter().filter(|result| {
+                result.value().is_some_and(|value| function.file(value) == RegFile::R)
+            });
+            self.calls.push((point, general.filter_map(fixed_end).max().unwrap_or(0)));
         }
         for (at, vector) in vectors(function.sources(inst)) {
             for (component, value) in
                 (0..).zip(vector).filter_map(|(index, operand)| Some((index, operand.value()?)))
             {
+                self.last_live[value] = point;
                 let web = &mut self.webs[self.web_of[value]];
                 if let Constraint::Fixed(first) = vector[0].constraint {
                     web.register.get_or_insert(u32::from(first) + u32::from(component));
                 } else if vector.len() > 1 {
                     let first = (inst.source_range().start + at) as u32;
-                    let vector_use = VectorUse { first, component, step };
-                    self.vector_uses[value].get_or_insert(vector_use);
-                    web.vector_use.get_or_insert(vector_use);
+                    for known in [&mut self.vector_uses[value], &mut web.vector_use] {
+                        *known = known
+                            .filter(|known| known.frequency >= frequency)
+                            .or(Some(VectorUse { first, component, point, frequency }));
+                    }
                 }
             }
         }
@@ -102,13 +102,19 @@ impl Hints {
         &self.webs[self.web_of[value]]
     }
 
+    /// Where a member of the value's web is next defined.
+    fn next_definition(&self, value: Value) -> Option<u32> {
+        let points = &self.definitions[self.web_of[value]];
+        points.get(points.partition_point(|&point| point <= self.now)).copied()
+    }
+
     /// The vector that the value is still to be a part of, and its slot there.
     fn vector<'a>(
         &self,
         function: &'a Function,
         value: Value,
     ) -> Option<(&'a [Operand], VectorUse)> {
-        let is_ahead = |vector_use: &VectorUse| vector_use.step > self.now;
+        let is_ahead = |vector_use: &VectorUse| vector_use.point > self.now;
         let vector_use = self.vector_uses[value]
             .filter(is_ahead)
             .or(self.web(value).vector_use.filter(is_ahead))?;
@@ -137,13 +143,28 @@ impl Hints {
         self.web(value).register.into_iter().chain(beside_siblings)
     }
 
-    /// Whether `register` has the alignment that the value's next vector use asks for.
-    pub fn suits(&self, function: &Function, value: Value, register: u32) -> bool {
-        self.vector(function, value).is_none_or(|(vector, slot)| {
+    /// Whether `register` has the alignment that the value's vector use asks for, and survives its calls.
+    pub fn suits(&self, function: &Function, plain: &Plain, value: Value, register: u32) -> bool {
+        let is_in_slot = |(vector, slot): (&[Operand], VectorUse)| {
             register
                 .checked_sub(slot.component.into())
                 .is_some_and(|first| is_aligned(first, vector.len()))
-        })
+        };
+        self.vector(function, value).is_none_or(is_in_slot)
+            && register >= self.first_safe(plain, value)
+    }
+
+    /// The first register that the next call during the value's life leaves alone.
+    fn first_safe(&self, plain: &Plain, value: Value) -> u32 {
+        let next_call = self.calls.get(self.calls.partition_point(|&(point, _)| point <= self.now));
+        next_call
+            .filter(|&&(point, _)| plain.file() == RegFile::R && point < self.last_live[value])
+            .map_or(0, |&(_, first)| first)
+    }
+
+    /// Whether `value` would still be in `register` when a hint wants that for another.
+    pub fn is_in_the_way(&self, plain: &Plain, value: Value, register: u32) -> bool {
+        (self.now + 1..self.last_live[value]).contains(&plain.wanted_at(register))
     }
 
     /// The best free register for `value` among those `allowed`, if any is free.
@@ -154,24 +175,35 @@ impl Hints {
         value: Value,
         allowed: impl Fn(u32) -> bool,
     ) -> Option<u32> {
-        let is_open = |plain: &Plain, register| plain.is_free(register) && allowed(register);
+        let first_safe = self.first_safe(plain, value);
+        let is_open = |plain: &Plain, register| {
+            plain.is_free(register) && allowed(register) && register >= first_safe
+        };
         if let Some(register) =
             self.favourites(function, plain, value).find(|&register| is_open(plain, register))
         {
             return Some(register);
         }
         let is_spare = |plain: &Plain, register| {
-            is_open(plain, register) && !plain.is_wanted(register, self.now)
+            is_open(plain, register) && !self.is_in_the_way(plain, value, register)
         };
         if let Some((vector, slot)) = self.vector(function, value) {
-            let run = |first: u32| first..first + vector.len() as u32;
             let is_spare_run = |&first: &u32| {
                 is_aligned(first, vector.len())
-                    && run(first).all(|register| is_spare(plain, register))
+                    && (first..).take(vector.len()).all(|register| is_spare(plain, register))
             };
             let first = plain.free_registers().find(is_spare_run);
             if let Some(first) = first {
-                run(first).for_each(|register| plain.want(register, slot.step));
+                for (register, sibling) in (first..)
+                    .zip(vector)
+                    .filter(|&(register, _)| register != first + u32::from(slot.component))
+                {
+                    let needed = sibling.value().and_then(|sibling| self.next_definition(sibling));
+                    plain.want(
+                        register,
+                        needed.map_or(slot.point - 1, |point| point.min(slot.point - 1)),
+                    );
+                }
                 return Some(first + u32::from(slot.component));
             }
         }
@@ -182,31 +214,15 @@ impl Hints {
     /// Puts a newly defined value in `register`, where the rest of its web will try to follow.
     pub fn define(&mut self, plain: &mut Plain, value: Value, register: u32) {
         plain.put(value, register);
-        let web = &mut self.webs[self.web_of[value]];
-        if *web.register.get_or_insert(register) == register {
-            plain.want(register, web.last_definition);
+        if self.web(value).register.is_none_or(|own| own == register) {
+            self.expect(plain, value, register);
         }
     }
 
-    /// Records that other edges into a block will have to bring `value` in `register`.
+    /// Records that `value` and its web belong in `register` from now on.
     pub fn expect(&mut self, plain: &mut Plain, value: Value, register: u32) {
-        let web = &mut self.webs[self.web_of[value]];
-        web.register = Some(register);
-        plain.want(register, web.last_definition);
-    }
-}
-
-/// The value that could take over the register of the source at position `at`.
-fn heir(function: &Function, inst: &Inst, at: usize) -> Option<Value> {
-    let sources = function.sources(inst);
-    match inst.op {
-        Op::Jump(target) => Some(function.blocks[target].params[at]),
-        Op::Copy => function.defs(inst).next(),
-        _ => {
-            let leader = sources[..=at].iter().rposition(|source| source.width > 0)?;
-            let Constraint::Tied(result) = sources[leader].constraint else { return None };
-            function.results(inst)[usize::from(result) + at - leader].value()
-        }
+        self.webs[self.web_of[value]].register = self.is_on.then_some(register);
+        self.next_definition(value).into_iter().for_each(|point| plain.want(register, point));
     }
 }
 

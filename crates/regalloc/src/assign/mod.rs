@@ -1,10 +1,10 @@
 //! Gives every value a place, in one walk over the blocks in dominance order.
 //!
 //! Requires: constraints that can hold, and pressure within every file's limit.
-//! Ensures: operands are places, no block has parameters, and no copy is from a place to itself.
+//! Ensures: operands are places or slots, no block has parameters, and no copy is to where it is from.
 //!
-//! Spill slots are one more file, as large as its pressure, so values whose lives do not overlap
-//! share a slot. Only vectors and fixed registers make a value move within a block.
+//! Only vectors and fixed registers make a value move within a block. A slot keeps its name as a
+//! value; within this module it is a place with that value's number.
 
 mod edges;
 mod hints;
@@ -14,46 +14,45 @@ mod plain;
 mod plan;
 
 use sassafras_ir::{
-    Block, Constraint, Form, Function, IdSet, IdVec, Inst, Op, Operand, Place, Problem, Shader,
-    Source, Value,
+    Block, Constraint, Function, Id, IdSet, IdVec, Inst, Op, Operand, Place, Problem, Source, Type,
+    Value,
 };
-use sassafras_sm::{PerFile, RESERVED_GPRS, RegFile};
+use sassafras_sm::{PerFile, RegFile};
 
 use self::hints::Hints;
 use self::moves::Moves;
 use self::pinned::{Pinned, Scratch};
 use self::plain::Plain;
 use self::plan::{Conflict, vector_at};
-use crate::budget::needs_stack;
+use crate::budget::{Registers, fixed_end};
 use crate::demand::{Operands, is_pinned};
-use crate::{Analyses, Budget};
+use crate::slots::coalesce;
+use crate::{Analyses, Event, Tally, Techniques};
 
-/// Slots beyond the pressure, in which a parallel copy can save registers and open a cycle.
-const SPARE_SLOTS: u32 = 3;
+/// A cycle of slots or barriers is held open in one, and a borrowed register saved in another.
+const SPARE_SLOTS: usize = 3;
 
-/// Takes spilled IR to [`Form::Allocated`].
-pub fn assign(shader: &mut Shader, budget: &Budget, analyses: &Analyses) -> Result<(), Problem> {
-    let has_stack = needs_stack(shader) || analyses.pressure[RegFile::Mem] > 0;
-    let files = PerFile::from_fn(|file| {
-        let end = match file {
-            RegFile::R => general_registers(
-                shader,
-                budget,
-                analyses.pressure[file] + budget.reserved(file, has_stack),
-            ),
-            RegFile::Mem if has_stack => 2 * analyses.pressure[file] + SPARE_SLOTS,
-            RegFile::Mem => 0,
-            _ => budget.end(file),
-        };
-        Plain::new(file, end, |place| budget.is_reserved(place, has_stack))
-    });
-    let function = &mut shader.function;
+pub(crate) fn assign(
+    function: &mut Function,
+    analyses: &Analyses,
+    registers: &Registers,
+    techniques: Techniques,
+    tally: &mut Tally,
+) -> Result<(), Problem> {
+    let coalesces = techniques.contains(Techniques::COALESCING);
+    let spare_slots = (0..SPARE_SLOTS)
+        .filter(|_| registers.has_stack)
+        .map(|_| slot_place(function.values.push(Type::Reg(RegFile::Mem))));
+    let moves = Moves::new(spare_slots.collect(), techniques.contains(Techniques::MOVE_SETS));
     let mut assigner = Assigner {
-        hints: Hints::new(function, analyses),
-        live_in_registers: vec![0; analyses.liveness.lists().total()],
+        files: PerFile::from_fn(|file| {
+            Plain::new(file, registers.end(file), |place| registers.is_reserved(place))
+        }),
+        slots: (coalesces && registers.has_stack).then(|| coalesce(function, analyses, tally)),
+        hints: Hints::new(function, analyses, coalesces),
+        live_in_registers: vec![None; analyses.liveness.lists().total()],
         param_registers: IdVec::filled(function.values.len(), None),
         reached: IdSet::default(),
-        moves: Moves::default(),
         scratch: Scratch::default(),
         copy: Vec::new(),
         result_registers: Vec::new(),
@@ -61,38 +60,36 @@ pub fn assign(shader: &mut Shader, budget: &Budget, analyses: &Analyses) -> Resu
         out: Vec::new(),
         function,
         analyses,
-        budget,
-        files,
+        registers,
+        tally,
+        moves,
     };
     analyses.flow.loops.order().iter().try_for_each(|&block| assigner.assign_block(block))?;
 
     function.blocks.values_mut().for_each(|block| block.params.clear());
-    let slots = function
-        .operands
-        .iter()
-        .filter_map(|operand| operand.source.place())
-        .filter(|place| place.file == RegFile::Mem);
-    shader.resources.slots = slots.map(|slot| slot.index + 1).max().unwrap_or(0);
-    shader.form = Form::Allocated;
+    for operand in function.operands.iter_mut().filter(|_| registers.has_stack) {
+        if let Source::Place(Place { file: RegFile::Mem, index }) = operand.source {
+            operand.source = Value::from_index(index as usize).into();
+        }
+    }
     Ok(())
 }
 
-/// How many general registers to work with: all that cost no occupancy beyond those `needed`.
-fn general_registers(shader: &Shader, budget: &Budget, needed: u32) -> u32 {
-    let fixed_ends = shader.function.operands.iter().filter_map(fixed_end);
-    let declared = fixed_ends.fold(needed, u32::max) + RESERVED_GPRS;
-    let step = budget.sm.occupancy_step(declared, shader.stage.threads(), shader.shared.bytes());
-    budget.end(RegFile::R).min(step - RESERVED_GPRS)
+fn slot_place(slot: Value) -> Place {
+    Place { file: RegFile::Mem, index: slot.index() as u32 }
 }
 
 struct Assigner<'a> {
     function: &'a mut Function,
     analyses: &'a Analyses,
-    budget: &'a Budget,
+    registers: &'a Registers,
+    tally: &'a mut Tally,
     files: PerFile<Plain>,
+    /// The slot that each value of the memory file shares.
+    slots: Option<IdVec<Value, Value>>,
     hints: Hints,
     /// Where each block finds its live-in values, parallel to the liveness lists, and its parameters.
-    live_in_registers: Vec<u32>,
+    live_in_registers: Vec<Option<u32>>,
     param_registers: IdVec<Value, Option<u32>>,
     reached: IdSet<Block>,
     moves: Moves,
@@ -110,8 +107,15 @@ impl Assigner<'_> {
     fn assign_block(&mut self, block: Block) -> Result<(), Problem> {
         self.enter(block);
         let mut insts = std::mem::take(&mut self.function.blocks[block].insts);
-        for inst in insts.drain(..) {
+        for (point, inst) in self.analyses.points(block).skip(1).zip(insts.drain(..)) {
+            self.hints.now = point;
             match inst.op {
+                // Each use has made the value again for itself.
+                _ if (inst.op == Op::Copy || inst.recomputable)
+                    && self.analyses.is_dead(&inst, 0) =>
+                {
+                    self.release_sources(&inst)
+                }
                 Op::Jump(target) => self.assign_jump(&inst, target),
                 Op::Copy => self.assign_copy(&inst),
                 op => {
@@ -119,39 +123,48 @@ impl Assigner<'_> {
                     op.successors().into_iter().for_each(|target| self.hand_over(target));
                 }
             }
-            self.hints.now += 1;
         }
         self.function.blocks[block].insts = std::mem::replace(&mut self.out, insts);
         Ok(())
     }
 
+    /// Where a live value is.
+    fn place_of(&self, value: Value) -> Place {
+        match self.function.file(value) {
+            RegFile::Mem => slot_place(self.slots.as_ref().map_or(value, |slots| slots[value])),
+            file => Place { file, index: self.files[file].register(value) },
+        }
+    }
+
     /// A source with its value, if it is one, replaced by the value's place.
     fn located(&self, source: Source) -> Source {
-        let Source::Value(value) = source else { return source };
-        let plain = &self.files[self.function.file(value)];
-        plain.place(plain.register(value)).into()
+        source.value().map_or(source, |value| self.place_of(value).into())
+    }
+
+    fn release_sources(&mut self, inst: &Inst) {
+        for (at, source) in self.function.sources(inst).iter().enumerate() {
+            if let Some(value) = source.value().filter(|_| self.analyses.dies(inst, at)) {
+                self.files[self.function.file(value)].release(value);
+            }
+        }
     }
 
     fn assign_copy(&mut self, inst: &Inst) {
-        let source = self.function.sources(inst)[0].source;
-        let from = self.located(source);
-        if let Some(value) = source.value().filter(|_| self.analyses.dies(inst, 0)) {
-            self.files[self.function.file(value)].release(value);
-        }
-        let result = self.function.defs(inst).next();
-        let Some(value) = result.filter(|_| !self.analyses.is_dead(inst, 0)) else { return };
-
+        let from = self.located(self.function.sources(inst)[0].source);
+        self.release_sources(inst);
+        let value = self.function.defs(inst).next().expect("a copy defines a value");
         let plain = &mut self.files[self.function.file(value)];
-        let in_place = from
-            .place()
-            .filter(|&from| from == plain.place(from.index) && plain.is_free(from.index));
-        let register = in_place
-            .map(|from| from.index)
-            .or_else(|| self.hints.choose(self.function, plain, value, |_| true));
-        let register = register.expect("pressure is within the limit");
-        self.hints.define(plain, value, register);
-        if in_place.is_none() && !matches!(from, Source::Undef(_)) {
-            self.function.operands[inst.result_range().start].source = plain.place(register).into();
+        if plain.file() != RegFile::Mem {
+            let in_place =
+                from.place().filter(|from| from.file == plain.file() && plain.is_free(from.index));
+            let register = in_place
+                .map(|from| from.index)
+                .or_else(|| self.hints.choose(self.function, plain, value, |_| true));
+            self.hints.define(plain, value, register.expect("pressure is within the limit"));
+        }
+        let to = self.place_of(value).into();
+        if to != from && !matches!(from, Source::Undef(_)) {
+            self.function.operands[inst.result_range().start].source = to;
             self.function.operands[inst.source_range().start].source = from;
             self.out.push(*inst);
         }
@@ -211,6 +224,7 @@ impl Assigner<'_> {
                 Ok(pinned) => pinned.finish(&mut self.copy),
                 Err(conflict) => return Err(self.explain(conflict, file, inst)),
             }
+            self.tally.add(Event::TightPlan, self.scratch.plan.is_tight.into());
             for pin in &self.scratch.plan.pins {
                 let positions = pin
                     .result
@@ -222,17 +236,18 @@ impl Assigner<'_> {
                     .for_each(|(at, register)| self.result_registers[at] = Some(register));
             }
         }
+        self.tally.add(Event::PinnedMove, self.copy.len());
         self.copy.drain(..).for_each(|(to, from)| self.moves.add(to, from.into()));
-        self.moves.flush(self.function, &self.files, inst.pos, &mut self.out);
+        self.moves.flush(self.function, &self.files, inst.pos, &mut self.out, self.tally);
         Ok(())
     }
 
     fn explain(&self, conflict: Conflict, file: RegFile, inst: &Inst) -> Problem {
         match conflict {
-            Conflict::Fixed(index) if index >= self.budget.end(file) => {
+            Conflict::Fixed(index) if index >= self.registers.end(file) => {
                 let fixed = self.function.results(inst).iter().chain(self.function.sources(inst));
                 let end = fixed.filter_map(fixed_end).fold(index + 1, u32::max);
-                self.budget.too_small(file, end - self.budget.end(file), inst.pos)
+                self.registers.too_small(file, end - self.registers.end(file), inst.pos)
             }
             Conflict::Fixed(index) => {
                 let place = Place { file, index };
@@ -241,7 +256,7 @@ impl Assigner<'_> {
                     format!("an operand is fixed to {place}, which another operand or the ABI has"),
                 )
             }
-            Conflict::NoRoom => self.budget.too_small(file, 1, inst.pos),
+            Conflict::NoRoom => self.registers.too_small(file, 1, inst.pos),
         }
     }
 
@@ -264,13 +279,5 @@ impl Assigner<'_> {
                 self.leaving.extend(self.analyses.is_dead(inst, position).then_some((value, true)));
             }
         }
-    }
-}
-
-/// One more than the last register of an operand that is fixed.
-fn fixed_end(operand: &Operand) -> Option<u32> {
-    match operand.constraint {
-        Constraint::Fixed(first) => Some(u32::from(first) + u32::from(operand.width)),
-        _ => None,
     }
 }

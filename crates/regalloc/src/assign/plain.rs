@@ -11,8 +11,8 @@ pub(super) struct Plain {
     /// A bit for each register.
     usable: Vec<u64>,
     free: Vec<u64>,
-    /// The step until which a hint would like each register to be left alone.
-    wanted_until: Vec<u32>,
+    /// The point at which a hint will next want each register.
+    wanted_at: Vec<u32>,
 }
 
 fn ones(words: impl Iterator<Item = u64>) -> impl Iterator<Item = u32> {
@@ -35,8 +35,12 @@ impl Plain {
             last_register: IdVec::default(),
             free: usable.clone(),
             usable,
-            wanted_until: vec![0; end as usize],
+            wanted_at: vec![0; end as usize],
         }
+    }
+
+    pub fn file(&self) -> RegFile {
+        self.file
     }
 
     pub fn place(&self, index: u32) -> Place {
@@ -104,12 +108,11 @@ impl Plain {
         self.free.copy_from_slice(&self.usable);
     }
 
-    /// Asks that values with no reason to be in `register` stay out of it until `step`.
-    pub fn want(&mut self, register: u32, step: u32) {
-        self.wanted_until[register as usize] = step;
+    pub fn want(&mut self, register: u32, point: u32) {
+        self.wanted_at[register as usize] = point;
     }
 
-    pub fn is_wanted(&self, register: u32, now: u32) -> bool {
-        self.wanted_until[register as usize] > now
+    pub fn wanted_at(&self, register: u32) -> u32 {
+        self.wanted_at[register as usize]
     }
 }

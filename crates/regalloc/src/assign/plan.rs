@@ -45,6 +45,7 @@ pub(super) struct Plan {
     pub results: RegSet,
     /// Source registers that no further result can have.
     kept: RegSet,
+    pub is_tight: bool,
 }
 
 /// Why an instruction has no plan.
@@ -105,7 +106,7 @@ impl Planner<'_> {
 
     fn attempt(&self, plan: &mut Plan, tight: bool) -> Result<(), Conflict> {
         let mut pins = std::mem::take(&mut plan.pins);
-        *plan = Plan::default();
+        *plan = Plan { is_tight: tight, ..Plan::default() };
         self.list_pins(&mut pins, tight);
         pins.sort_by_key(|pin| {
             (
@@ -229,15 +230,15 @@ impl Planner<'_> {
 
     /// How much having the pin at `first` is likely to cost later.
     fn nuisance(&self, pin: &Pin, first: u32) -> u32 {
-        let wanted = run(first, self.width(pin))
-            .any(|register| self.plain.is_wanted(register, self.hints.now));
-        let results = (first..)
-            .zip(self.result(pin))
-            .filter_map(|(register, result)| Some((register, result.value()?)));
-        let misaligned = results.filter(|&(register, value)| {
-            !self.hints.suits(self.operands.function, value, register)
+        let sources = (first..).zip(self.source(pin));
+        let components = sources
+            .chain((first..).zip(self.result(pin)))
+            .filter_map(|(register, operand)| Some((register, operand.value()?)));
+        let nuisances = components.map(|(register, value)| {
+            u32::from(self.hints.is_in_the_way(self.plain, value, register))
+                + u32::from(!self.hints.suits(self.operands.function, self.plain, value, register))
         });
-        u32::from(wanted) + misaligned.count() as u32
+        nuisances.sum::<u32>().min(MOVE - 1)
     }
 
     /// Whether the values that must outlive the instruction all find a register beside the pins.
@@ -255,8 +256,7 @@ impl Planner<'_> {
             .zip(plan.sources.0)
             .map(|(results, sources)| (results & !sources).count_ones());
         let only_results = only_results.sum::<u32>();
-        only_results <= self.plain.free_count()
-            || only_results <= self.plain.free_count() + unpinned_dying.count() as u32
+        only_results <= self.plain.free_count() + unpinned_dying.count() as u32
     }
 }
 

@@ -7,46 +7,56 @@
 use sassafras_ir::{Block, Op, Source, Type};
 
 use super::Spiller;
+use super::stores::Site;
 
 impl Spiller<'_> {
     pub(super) fn couple_edge(&mut self, block: Block) {
         let jump = *self.function.terminator(block);
         let Op::Jump(target) = jump.op else { return };
+        let site = Site { block, index: self.function.blocks[block].insts.len() - 1 };
         let resident = std::mem::take(&mut self.at_exit[block]);
-        let is_resident = |value| resident.binary_search(&value).is_ok();
-        let (mut stores, mut reloads) = (Vec::new(), Vec::new());
+        let live_in = self.analyses.liveness.live_in(target);
+        let lives_on = |value| live_in.binary_search(&value).is_ok();
+        let mut reloads = Vec::new();
 
         for (position, at) in jump.source_range().enumerate() {
             let Some(arg) = self.value_at(at) else { continue };
             let param = self.function.blocks[target].params[position];
-            self.function.operands[at].source = match (self.is_ours(param), is_resident(arg)) {
+            self.function.operands[at].source = match (self.is_ours(param), resident.find(arg)) {
                 _ if self.analyses.dead_params.contains(param) => {
                     Source::Undef(Type::Reg(self.file))
                 }
-                (true, true) => arg.into(),
-                (false, true) if !self.homes.has_one(arg) => self
-                    .homes
-                    .copy_to_home_file(self.function, arg.into(), jump.pos, &mut stores)
-                    .into(),
-                (false, _) => self.homes.of(self.function, arg),
-                (true, false) => {
-                    let home = self.homes.of(self.function, arg);
+                (true, Some(_)) => arg.into(),
+                (true, None) => {
                     let reloaded = self.function.values.push(Type::Reg(self.file));
-                    reloads.push(self.function.copy(reloaded, home, jump.pos));
+                    self.restore(reloaded, arg, jump.pos, &mut reloads);
                     reloaded.into()
                 }
+                // A home that stays in use cannot be the parameter's too, and a store beats a copy of it.
+                (false, Some(held))
+                    if held.is_dirty || lives_on(arg) || self.homes.is_recomputed(arg) =>
+                {
+                    let copy = self.function.values.push(Type::Reg(self.homes.file()));
+                    self.stores.add(arg, copy, site);
+                    copy.into()
+                }
+                (false, _) => self.homes.stand_in(self.function, arg),
             };
         }
 
-        let live_in = self.analyses.liveness.live_in(target);
-        for &value in &self.at_entry[target] {
-            if !is_resident(value) && live_in.binary_search(&value).is_ok() {
-                let home = self.homes.of(self.function, value);
-                reloads.push(self.function.copy(value, home, jump.pos));
+        let expected = std::mem::take(&mut self.at_entry[target]);
+        for held in resident.iter().filter(|held| held.is_dirty && lives_on(held.value)) {
+            if !expected.find(held.value).is_some_and(|there| there.is_dirty) {
+                self.stores.departed(held.value, site);
             }
         }
-        let insts = &mut self.function.blocks[block].insts;
-        insts.pop();
-        insts.extend(stores.into_iter().chain(reloads).chain([jump]));
+        for held in expected
+            .iter()
+            .filter(|held| resident.find(held.value).is_none() && lives_on(held.value))
+        {
+            self.restore(held.value, held.value, jump.pos, &mut reloads);
+        }
+        self.at_entry[target] = expected;
+        self.function.blocks[block].insts.splice(site.index..site.index, reloads);
     }
 }

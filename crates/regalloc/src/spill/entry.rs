@@ -1,15 +1,18 @@
 //! Chooses the values that are in registers at the start of a block.
 //!
-//! A join takes first what all predecessors have, then what some have, nearest use first. A loop
-//! takes what it uses, and keeps what only passes through if its peak pressure leaves room. A
-//! parameter that is not chosen arrives in its home.
+//! With a placement, a join takes what that advises. Without one, it takes first what all
+//! predecessors have, then what some have, nearest use first; a loop takes what it uses, and keeps what
+//! only passes through if its peak pressure leaves room. A parameter that is not chosen arrives in its
+//! home.
 
-use sassafras_ir::{Block, IdVec, Loop, Value};
+use sassafras_ir::{Block, IdVec, Loop};
 use sassafras_sm::RegFile;
 
 use super::Spiller;
 use super::next_use::LOOP_EXIT;
-use crate::Analyses;
+use super::resident::{Held, Snapshot};
+use super::stores::Site;
+use crate::{Analyses, Event};
 
 /// Classes of candidates, best first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -34,12 +37,11 @@ pub(super) fn loop_pressure(analyses: &Analyses, file: RegFile) -> IdVec<Loop, u
 }
 
 impl Spiller<'_> {
-    /// Gives the chosen values, sorted.
     pub(super) fn choose_entry(
         &mut self,
         block: Block,
         loop_pressure: &IdVec<Loop, u32>,
-    ) -> Vec<Value> {
+    ) -> Snapshot {
         let analyses = self.analyses;
         let live_in = analyses.liveness.live_in(block);
         if let (&[only], []) =
@@ -47,72 +49,81 @@ impl Spiller<'_> {
         {
             return self.at_exit[only]
                 .iter()
-                .copied()
-                .filter(|value| live_in.binary_search(value).is_ok())
+                .filter(|held| live_in.binary_search(&held.value).is_ok())
                 .collect();
         }
-
-        let predecessors = analyses.flow.cfg.forward_predecessors(block).count();
-        let peak = analyses.flow.loops.headed_by(block).map(|id| loop_pressure[id] as usize);
-        let mut candidates = Vec::new();
-        let mut passing_through = 0;
-        for (value, holders) in self.holders(block) {
-            let distance = self.next_uses.distance(value);
-            let used_in_loop = peak.is_some() && distance < LOOP_EXIT;
-            passing_through += usize::from(!used_in_loop);
-            let claim = match holders {
-                _ if !self.homes.can_leave(value) => Claim::MustStay,
-                _ if self.file.is_uniform() && holders < predecessors => continue,
-                _ if used_in_loop => Claim::Strong,
-                0 => continue,
-                _ if peak.is_none() && holders == predecessors => Claim::Strong,
-                _ => Claim::Weak,
-            };
-            candidates.push((claim, distance, value));
-        }
-        candidates.sort_unstable();
-        let firm = candidates.partition_point(|&(claim, ..)| claim < Claim::Weak);
-        let room =
-            peak.map_or(self.limit, |peak| (self.limit + passing_through).saturating_sub(peak));
-        candidates.truncate(self.limit.min(firm + room));
-        let mut chosen: Vec<Value> = candidates.into_iter().map(|(.., value)| value).collect();
-        chosen.sort_unstable();
-
+        let chosen = self.choose_at_join(
+            block,
+            analyses.flow.loops.headed_by(block).map(|id| loop_pressure[id] as usize),
+        );
         for at in 0..self.function.blocks[block].params.len() {
             let param = self.function.blocks[block].params[at];
-            if self.is_ours(param)
-                && !analyses.dead_params.contains(param)
-                && chosen.binary_search(&param).is_err()
-            {
-                self.function.blocks[block].params[at] =
-                    self.homes.replace_param(self.function, param);
+            if chosen.find(param).is_some() {
+                self.stores.defined(param, Site { block, index: 0 });
+            } else if self.is_ours(param) && !analyses.dead_params.contains(param) {
+                self.function.blocks[block].params[at] = self.homes.home(self.function, param);
+                self.tally.add(Event::SpilledParam, 1);
             }
         }
         chosen
     }
 
+    /// `peak` is the pressure of the loop that the block heads.
+    fn choose_at_join(&self, block: Block, peak: Option<usize>) -> Snapshot {
+        let predecessors = self.analyses.flow.cfg.forward_predecessors(block).count();
+        let mut candidates = Vec::new();
+        let mut passing_through = 0;
+        for (held, holders) in self.arrivals(block) {
+            let distance = self.next_uses.distance(held.value);
+            let used_in_loop = peak.is_some() && distance < LOOP_EXIT;
+            let is_free = peak.is_none() && holders == predecessors;
+            passing_through += usize::from(!used_in_loop);
+            let claim = match self
+                .placement
+                .as_ref()
+                .map(|placement| placement.in_register(block, held.value))
+            {
+                _ if !self.homes.can_leave(held.value) => Claim::MustStay,
+                _ if self.file.is_uniform() && holders < predecessors => continue,
+                Some(true) => Claim::Strong,
+                Some(false) if is_free => Claim::Weak,
+                None if used_in_loop || is_free => Claim::Strong,
+                None if holders > 0 => Claim::Weak,
+                _ => continue,
+            };
+            candidates.push((claim, distance, held));
+        }
+        candidates.sort_unstable();
+        let firm = candidates.partition_point(|&(claim, ..)| claim < Claim::Weak);
+        let room =
+            peak.map_or(self.limit, |peak| (self.limit + passing_through).saturating_sub(peak));
+        candidates.into_iter().take(self.limit.min(firm + room)).map(|(.., held)| held).collect()
+    }
+
     /// Each live value and parameter, with the number of forward edges that bring it without a reload.
-    fn holders(&self, block: Block) -> Vec<(Value, usize)> {
+    fn arrivals(&self, block: Block) -> Vec<(Held, usize)> {
         let live_in = self.analyses.liveness.live_in(block);
-        let params = &self.function.blocks[block].params;
-        let mut counts: Vec<(Value, usize)> =
-            live_in.iter().chain(params).map(|&value| (value, 0)).collect();
+        let params =
+            self.function.blocks[block].params.iter().map(|&value| Held { value, is_dirty: true });
+        let live = live_in.iter().map(|&value| Held { value, is_dirty: false });
+        let mut arrivals: Vec<(Held, usize)> = live.chain(params).map(|held| (held, 0)).collect();
         for from in self.analyses.flow.cfg.forward_predecessors(block) {
             let resident = &self.at_exit[from];
-            resident
-                .iter()
-                .filter_map(|value| live_in.binary_search(value).ok())
-                .for_each(|at| counts[at].1 += 1);
+            for held in resident.iter() {
+                if let Ok(at) = live_in.binary_search(&held.value) {
+                    arrivals[at].0.is_dirty |= held.is_dirty;
+                    arrivals[at].1 += 1;
+                }
+            }
             let args = self.function.args(self.function.terminator(from));
-            for ((_, count), arg) in counts[live_in.len()..].iter_mut().zip(args) {
-                *count += usize::from(
-                    arg.value().is_none_or(|value| resident.binary_search(&value).is_ok()),
-                );
+            for ((_, count), arg) in arrivals[live_in.len()..].iter_mut().zip(args) {
+                *count +=
+                    usize::from(arg.value().is_none_or(|value| resident.find(value).is_some()));
             }
         }
-        counts.retain(|&(value, _)| {
-            self.is_ours(value) && !self.analyses.dead_params.contains(value)
+        arrivals.retain(|(held, _)| {
+            self.is_ours(held.value) && !self.analyses.dead_params.contains(held.value)
         });
-        counts
+        arrivals
     }
 }

@@ -1,40 +1,49 @@
-//! Where a value is kept while it has no register.
+//! How a value that has no register is got back: from its home, or by computing it again.
 
-use sassafras_ir::{Block, Constraint, Function, IdSet, IdVec, Inst, Op, Pos, Source, Type, Value};
+use sassafras_ir::{
+    Constraint, Function, IdSet, IdVec, Inst, Op, Operand, Pos, Source, Type, Value,
+};
 use sassafras_sm::RegFile;
 
 pub(super) struct Homes {
     file: RegFile,
-    homes: IdVec<Value, Option<Source>>,
-    needs_store: IdSet<Value>,
+    homes: IdVec<Value, Option<Value>>,
+    /// The definition of each value that can be made again anywhere.
+    recipes: IdVec<Value, Option<Inst>>,
     must_stay: IdSet<Value>,
 }
 
 impl Homes {
-    /// Homes for the values of `spilled`.
-    pub fn new(function: &Function, spilled: RegFile) -> Self {
+    /// Homes for the values of `spilled`. Without `recomputes`, only an undefined value needs none.
+    pub fn new(function: &Function, spilled: RegFile, recomputes: bool) -> Self {
         let file = match spilled {
             RegFile::UP => RegFile::P,
             RegFile::P | RegFile::UR | RegFile::B => RegFile::R,
             RegFile::R | RegFile::Mem => RegFile::Mem,
         };
-        let mut homes = IdVec::filled(function.values.len(), None);
+        let mut recipes = IdVec::filled(function.values.len(), None);
         let mut must_stay = IdSet::default();
         for inst in function.blocks.values().flat_map(|block| &block.insts) {
-            for result in function.results(inst) {
-                let Some(value) = result.value() else { continue };
+            let is_recipe = match (inst.op, function.sources(inst)) {
+                (Op::Copy, [Operand { source: Source::Undef(_), .. }]) => true,
+                (Op::Copy, [from]) => {
+                    recomputes && !matches!(from.source, Source::Value(_) | Source::Place(_))
+                }
+                _ => recomputes && inst.recomputable,
+            };
+            for (result, value) in
+                function.results(inst).iter().filter_map(|result| Some((result, result.value()?)))
+            {
+                recipes[value] = is_recipe.then_some(*inst);
                 if result.constraint == Constraint::Resident {
                     must_stay.insert(value);
-                } else if inst.op == Op::Copy {
-                    homes[value] = Some(function.sources(inst)[0].source)
-                        .filter(|&source| never_changes(source));
                 }
             }
         }
-        Self { file, homes, needs_store: IdSet::default(), must_stay }
+        Self { file, homes: IdVec::filled(function.values.len(), None), recipes, must_stay }
     }
 
-    /// The file that new homes are in.
+    /// The file that homes are in.
     pub fn file(&self) -> RegFile {
         self.file
     }
@@ -43,66 +52,57 @@ impl Homes {
         !self.must_stay.contains(value)
     }
 
-    pub fn has_one(&self, value: Value) -> bool {
-        self.homes[value].is_some()
+    pub fn is_recomputed(&self, value: Value) -> bool {
+        self.recipes[value].is_some()
     }
 
-    /// The value's home. If it has none yet, it gets one that is written where it is defined.
-    pub fn of(&mut self, function: &mut Function, value: Value) -> Source {
-        *self.homes[value].get_or_insert_with(|| {
-            self.needs_store.insert(value);
-            function.values.push(Type::Reg(self.file)).into()
-        })
+    /// The value's home, if anything has asked for it.
+    pub fn existing(&self, value: Value) -> Option<Value> {
+        self.homes[value]
     }
 
-    /// Makes a home that stands in for a block parameter, and so is written by the jumps.
-    pub fn replace_param(&mut self, function: &mut Function, param: Value) -> Value {
-        let home = function.values.push(Type::Reg(self.file));
-        self.homes[param] = Some(home.into());
-        home
+    pub fn home(&mut self, function: &mut Function, value: Value) -> Value {
+        *self.homes[value].get_or_insert_with(|| function.values.push(Type::Reg(self.file)))
     }
 
-    /// Copies `source` to a new value of the homes' file.
-    pub fn copy_to_home_file(
-        &self,
+    /// The constant that the value is a copy of.
+    pub fn constant(&self, function: &Function, value: Value) -> Option<Source> {
+        self.recipes[value]
+            .filter(|recipe| recipe.op == Op::Copy)
+            .map(|copy| function.sources(&copy)[0].source)
+    }
+
+    /// What a copy can read in the value's place: its constant, or else its home.
+    pub fn stand_in(&mut self, function: &mut Function, value: Value) -> Source {
+        self.constant(function, value).unwrap_or_else(|| self.home(function, value).into())
+    }
+
+    /// Appends what makes `to` equal `value`. That takes one register at a time.
+    pub fn restore(
+        &mut self,
         function: &mut Function,
-        source: Source,
+        to: Value,
+        value: Value,
         pos: Option<Pos>,
         out: &mut Vec<Inst>,
-    ) -> Value {
-        let copy = function.values.push(Type::Reg(self.file));
-        out.push(function.copy(copy, source, pos));
-        copy
-    }
-
-    /// Writes each home straight after its value's definition, which dominates every reload. Every
-    /// lane that has the value has then stored it.
-    pub fn insert_stores(mut self, function: &mut Function, order: &[Block]) {
-        let mut defined = Vec::new();
-        for &block in order {
-            let insts = std::mem::take(&mut function.blocks[block].insts);
-            let mut out = Vec::with_capacity(insts.len());
-            defined.clone_from(&function.blocks[block].params);
-            let mut pos = insts[0].pos;
-            for inst in insts {
-                // In this order, a value's first definition is the one that is no reload.
-                for value in defined.drain(..).filter(|&value| self.needs_store.remove(value)) {
-                    out.push(function.copy(
-                        self.homes[value].expect("a stored value has a home"),
-                        value,
-                        pos,
-                    ));
-                }
-                out.push(inst);
-                defined.extend(function.defs(&inst));
-                pos = inst.pos;
-            }
-            function.blocks[block].insts = out;
+    ) {
+        let Some(recipe) = self.recipes[value] else {
+            let home = self.home(function, value);
+            return out.push(function.copy(to, home, pos));
+        };
+        let (mut results, mut sources) =
+            (function.results(&recipe).to_vec(), function.sources(&recipe).to_vec());
+        results[0].source = to.into();
+        if let Some(ingredient) = sources.iter().find_map(Operand::value) {
+            let fresh = function.values.push(function.values[ingredient]);
+            self.restore(function, fresh, ingredient, pos, out);
+            sources
+                .iter_mut()
+                .filter(|source| source.value().is_some())
+                .for_each(|source| source.source = fresh.into());
         }
+        let mut again = function.inst(recipe.op, &results, &sources, pos);
+        again.recomputable = recipe.recomputable;
+        out.push(again);
     }
-}
-
-/// Whether a copy from `source` can be made again anywhere, in place of a reload.
-fn never_changes(source: Source) -> bool {
-    matches!(source, Source::Const(..) | Source::Undef(_) | Source::Zero(_) | Source::Bank { .. })
 }

@@ -2,10 +2,10 @@
 //! Splitting for SSA-Form Programs": where registers run out, the value whose next use is furthest
 //! gives up its own.
 //!
-//! A value that is ever evicted gets a *home*: a value of a later file, or the constant that it was
-//! made from. A reload is a copy from the home that defines the same value again, so no SSA repair
-//! is needed, and plain liveness of the result shows the lower pressure. Files are spilled in the
-//! order of [`RegFile::ALL`], because homes add pressure to the file that they are in.
+//! A value that is ever reloaded gets a *home*, which is a value of a later file. A reload is a copy
+//! from the home that defines the same value again, so no SSA repair is needed, and plain liveness of
+//! the result shows the lower pressure. Files are spilled in the order of [`RegFile::ALL`], because homes
+//! add pressure to the file that they are in.
 //!
 //! Uniform registers cannot be written under divergence. So a uniform value is never reloaded on a
 //! forward edge and does not outlast the block that reloads it: wherever it crosses an edge it is in
@@ -15,47 +15,66 @@ mod edges;
 mod entry;
 mod homes;
 mod next_use;
+mod pack;
 mod resident;
+mod stores;
 
 use sassafras_ir::{
-    Block, Constraint, Form, Function, IdVec, Inst, Op, Problem, Shader, Source, Value,
+    Block, Constraint, Function, IdVec, Inst, Op, Pos, Problem, Source, Type, Value,
 };
 use sassafras_sm::RegFile;
 
 use self::homes::Homes;
 use self::next_use::NextUses;
-use self::resident::Resident;
-use crate::budget::needs_stack;
+use self::resident::{Held, Resident, Snapshot};
+use self::stores::{Site, Stores};
+use crate::budget::Registers;
 use crate::demand::Operands;
-use crate::{Analyses, Budget};
+use crate::peak::spills_denied;
+use crate::placement::Placement;
+use crate::{Allocator, Analyses, Event, Tally, Techniques};
 
-/// Takes constrained IR to [`Form::Spilled`], and gives the analyses of the result.
-pub fn spill(shader: &mut Shader, budget: &Budget) -> Result<Analyses, Problem> {
-    let mut analyses = Analyses::new(&shader.function);
+/// Spills one function, and gives the analyses of the result.
+pub(crate) fn spill(
+    function: &mut Function,
+    mut analyses: Analyses,
+    registers: &mut Registers,
+    allocator: &mut Allocator,
+) -> Result<Analyses, Problem> {
+    let mut denial = None;
     for &file in RegFile::ALL {
-        if analyses.pressure[file] > budget.limit(file, needs_stack(shader)) {
-            Spiller::new(&mut shader.function, &analyses, budget, file).run()?;
-            shader.resources.barriers_spilled |= file == RegFile::B;
-            analyses = Analyses::with_flow(&shader.function, analyses.flow);
+        if analyses.pressure[file] <= registers.limit(file) {
+            continue;
         }
+        if file == RegFile::R && allocator.denies_spills {
+            denial = Some(spills_denied(function, &analyses, registers));
+        }
+        registers.has_stack |= matches!(file, RegFile::R | RegFile::B);
+        let first_home = function.values.len();
+        Spiller::new(function, &analyses, registers, file, allocator).run()?;
+        if file == RegFile::P {
+            pack::pack_predicates(function, &analyses, first_home, &mut allocator.tally);
+        }
+        analyses = analyses.updated(function);
     }
-    shader.form = Form::Spilled;
-    Ok(analyses)
+    denial.filter(|_| analyses.pressure[RegFile::Mem] > 0).map_or(Ok(analyses), Err)
 }
 
 /// Spills one file.
 struct Spiller<'a> {
     function: &'a mut Function,
     analyses: &'a Analyses,
-    budget: &'a Budget,
+    registers: &'a Registers,
+    tally: &'a mut Tally,
     file: RegFile,
     limit: usize,
+    placement: Option<Placement>,
     next_uses: NextUses,
     homes: Homes,
+    stores: Stores,
     resident: Resident,
-    /// The values in registers at the start and at the end of each block, sorted.
-    at_entry: IdVec<Block, Vec<Value>>,
-    at_exit: IdVec<Block, Vec<Value>>,
+    at_entry: IdVec<Block, Snapshot>,
+    at_exit: IdVec<Block, Snapshot>,
     /// The uniform values that the current block has reloaded.
     reloaded: Vec<Value>,
 }
@@ -64,21 +83,31 @@ impl<'a> Spiller<'a> {
     fn new(
         function: &'a mut Function,
         analyses: &'a Analyses,
-        budget: &'a Budget,
+        registers: &'a Registers,
         file: RegFile,
+        allocator: &'a mut Allocator,
     ) -> Self {
-        let no_values = IdVec::filled(function.blocks.len(), Vec::new());
+        let (limit, techniques, tally) =
+            (registers.limit(file), allocator.techniques, &mut allocator.tally);
+        let homes = Homes::new(function, file, techniques.contains(Techniques::MOVE_SETS));
+        let is_placed = file == RegFile::R && techniques.contains(Techniques::PLACEMENT);
+        let no_values = IdVec::filled(function.blocks.len(), Snapshot::default());
         Self {
-            limit: budget.limit(file, true) as usize,
+            placement: is_placed.then(|| {
+                Placement::new(function, analyses, limit, |value| homes.is_recomputed(value), tally)
+            }),
+            limit: limit as usize,
             next_uses: NextUses::new(function, analyses, file),
-            homes: Homes::new(function, file),
+            stores: Stores::new(function),
             resident: Resident::default(),
             at_entry: no_values.clone(),
             at_exit: no_values,
             reloaded: Vec::new(),
             function,
             analyses,
-            budget,
+            registers,
+            tally,
+            homes,
             file,
         }
     }
@@ -87,13 +116,20 @@ impl<'a> Spiller<'a> {
         let order = self.analyses.flow.loops.order();
         let loop_pressure = entry::loop_pressure(self.analyses, self.file);
         for &block in order {
-            self.next_uses.enter(self.function, self.analyses, block);
+            self.next_uses.enter(self.function, self.analyses, block, self.placement.as_ref());
             self.at_entry[block] = self.choose_entry(block, &loop_pressure);
             self.resident.reset(&self.at_entry[block]);
             self.spill_block(block)?;
         }
         order.iter().for_each(|&block| self.couple_edge(block));
-        self.homes.insert_stores(self.function, order);
+        // A home in a register must stay in SSA form, since its own file is spilled later.
+        self.stores.insert(
+            self.function,
+            self.analyses,
+            &self.homes,
+            self.placement.is_some(),
+            self.tally,
+        );
         Ok(())
     }
 
@@ -112,63 +148,84 @@ impl<'a> Spiller<'a> {
         for inst in insts {
             // Arguments may stay where they are until the edge is coupled.
             if !matches!(inst.op, Op::Jump(_)) {
-                self.reload_sources(&inst, &mut out)?;
-                self.make_room_for_results(&inst)?;
+                let before = Site { block, index: out.len() };
+                self.reload_sources(&inst, before, &mut out)?;
+                self.make_room_for_results(&inst, before)?;
+                self.define_results(&inst, Site { block, index: out.len() + 1 });
             }
             out.push(inst);
         }
         self.function.blocks[block].insts = out;
         self.reloaded.drain(..).for_each(|value| self.resident.remove(value));
-        self.at_exit[block] = self.resident.sorted();
+        self.at_exit[block] = self.resident.iter().collect();
         Ok(())
     }
 
-    fn reload_sources(&mut self, inst: &Inst, out: &mut Vec<Inst>) -> Result<(), Problem> {
+    fn restore(&mut self, to: Value, value: Value, pos: Option<Pos>, out: &mut Vec<Inst>) {
+        self.tally.add(Event::Recompute, self.homes.is_recomputed(value).into());
+        self.homes.restore(self.function, to, value, pos, out);
+    }
+
+    fn reload_sources(
+        &mut self,
+        inst: &Inst,
+        before: Site,
+        out: &mut Vec<Inst>,
+    ) -> Result<(), Problem> {
         for at in inst.source_range() {
             let Some(value) = self.value_at(at) else { continue };
             self.next_uses.pass(at, value);
             if self.resident.contains(value) {
                 continue;
             }
-            let home = self.homes.of(self.function, value);
-            if self.can_read_home(inst, at) {
-                self.function.operands[at].source = match home {
-                    Source::Value(_) => home,
-                    _ if inst.op == Op::Copy => home,
-                    _ => self.homes.copy_to_home_file(self.function, home, inst.pos, out).into(),
-                };
+            if let Some(stand_in) = self.stand_in(inst, at, value, out) {
+                self.function.operands[at].source = stand_in;
             } else {
-                out.push(self.function.copy(value, home, inst.pos));
-                self.resident.insert(value);
+                self.restore(value, value, inst.pos, out);
+                self.resident.insert(Held { value, is_dirty: false });
                 self.reloaded.extend(self.file.is_uniform().then_some(value));
             }
         }
         while self.resident.len() > self.limit {
             let is_source = |value| self.function.uses(inst).any(|used| used == value);
             let Some(victim) = self.victim(|value| !is_source(value)) else {
-                return Err(self.budget.too_small(
-                    self.file,
-                    (self.resident.len() - self.limit) as u32,
-                    inst.pos,
-                ));
+                return Err(self.too_small(inst, self.resident.len()));
             };
-            self.resident.remove(victim);
+            self.evict(victim, before);
         }
         Ok(())
     }
 
-    /// Whether the instruction is as content with a source's home as with its register.
-    fn can_read_home(&self, inst: &Inst, operand: usize) -> bool {
+    /// What the instruction can read in place of a source that has no register, if anything.
+    fn stand_in(
+        &mut self,
+        inst: &Inst,
+        operand: usize,
+        value: Value,
+        out: &mut Vec<Inst>,
+    ) -> Option<Source> {
+        let constant = self.homes.constant(self.function, value);
         if inst.op == Op::Copy {
-            let into =
-                |file| self.function.defs(inst).all(|value| self.function.file(value) == file);
-            return into(self.file) || self.file != RegFile::R && into(self.homes.file());
+            let into = self.function.file(self.function.defs(inst).next()?);
+            let is_direct =
+                into == self.file || self.file != RegFile::R && into == self.homes.file();
+            let has_copy = constant.is_some() || !self.homes.is_recomputed(value);
+            return (is_direct && has_copy).then(|| self.homes.stand_in(self.function, value));
         }
-        self.file.is_uniform()
-            && self.function.operands[operand].constraint == Constraint::AnyOrGeneral
+        if !self.file.is_uniform()
+            || self.function.operands[operand].constraint != Constraint::AnyOrGeneral
+        {
+            return None;
+        }
+        let Some(constant) = constant else {
+            return Some(self.homes.home(self.function, value).into());
+        };
+        let general = self.function.values.push(Type::Reg(self.homes.file()));
+        out.push(self.function.copy(general, constant, inst.pos));
+        Some(general.into())
     }
 
-    fn make_room_for_results(&mut self, inst: &Inst) -> Result<(), Problem> {
+    fn make_room_for_results(&mut self, inst: &Inst, before: Site) -> Result<(), Problem> {
         // From here on, a source that is not resident gives up its register once it has been read.
         let mut occupied = self.resident.len();
         for (position, at) in inst.source_range().enumerate() {
@@ -176,10 +233,7 @@ impl<'a> Spiller<'a> {
                 self.resident.remove(value);
             }
         }
-        if !inst.result_range().any(|at| self.value_at(at).is_some()) {
-            return Ok(());
-        }
-        loop {
+        while occupied + inst.result_range().len() > self.limit {
             let operands = Operands::new(self.function, inst, self.file);
             let leaves = |source: usize| {
                 operands.sources[source].value().is_some_and(|value| !self.resident.contains(value))
@@ -188,36 +242,54 @@ impl<'a> Spiller<'a> {
             if needed <= self.limit {
                 break;
             }
-            let Some(victim) = self.victim(|_| true) else {
-                return Err(self.budget.too_small(
-                    self.file,
-                    (needed - self.limit) as u32,
-                    inst.pos,
-                ));
-            };
-            self.resident.remove(victim);
-            occupied -= usize::from(!self.function.uses(inst).any(|used| used == victim));
+            let victim = self.victim(|_| true).ok_or_else(|| self.too_small(inst, needed))?;
+            self.evict(victim, before);
+            occupied -= usize::from(!self.function.uses(inst).any(|used| used == victim.value));
         }
+        Ok(())
+    }
+
+    fn define_results(&mut self, inst: &Inst, after: Site) {
         for (position, at) in inst.result_range().enumerate() {
             if let Some(value) =
                 self.value_at(at).filter(|_| !self.analyses.is_dead(inst, position))
             {
                 self.next_uses.pass(at, value);
-                self.resident.insert(value);
+                self.resident.insert(Held { value, is_dirty: true });
+                self.stores.defined(value, after);
             }
         }
-        Ok(())
     }
 
     /// The resident value that is cheapest to do without. One that needs no store counts as twice
     /// as far from its next use.
-    fn victim(&self, is_candidate: impl Fn(Value) -> bool) -> Option<Value> {
+    fn victim(&self, is_candidate: impl Fn(Value) -> bool) -> Option<Held> {
+        let distance = |held: &Held| {
+            let needs_no_store = !held.is_dirty || self.homes.is_recomputed(held.value);
+            self.next_uses.distance(held.value) << u8::from(needs_no_store)
+        };
         let candidates = self
             .resident
-            .values()
-            .filter(|&value| self.homes.can_leave(value) && is_candidate(value));
-        candidates.max_by_key(|&value| {
-            (self.next_uses.distance(value) << u8::from(self.homes.has_one(value)), value)
-        })
+            .iter()
+            .filter(|held| self.homes.can_leave(held.value) && is_candidate(held.value));
+        candidates.max_by_key(|held| (distance(held), held.value))
+    }
+
+    fn evict(&mut self, victim: Held, site: Site) {
+        self.resident.remove(victim.value);
+        self.tally.add(
+            if self.file == RegFile::R { Event::SpillToMemory } else { Event::SpillToRegister },
+            1,
+        );
+        if victim.is_dirty {
+            self.stores.departed(victim.value, site);
+        }
+    }
+
+    /// The error for an instruction that needs `needed` registers at least.
+    fn too_small(&self, inst: &Inst, needed: usize) -> Problem {
+        let operands = Operands::new(self.function, inst, self.file);
+        let needed = needed.max(operands.least_registers() as usize);
+        self.registers.too_small(self.file, (needed - self.limit) as u32, inst.pos)
     }
 }

@@ -3,10 +3,11 @@
 //! Leaving a loop counts as [`LOOP_EXIT`] instructions, so any use inside a loop is nearer than any
 //! use after it. Distances only guide choices: liveness alone says what must be kept.
 
-use sassafras_ir::{Block, Function, IdVec, Value};
+use sassafras_ir::{Block, Function, IdVec, Op, Value};
 use sassafras_sm::RegFile;
 
 use crate::Analyses;
+use crate::placement::Placement;
 
 pub(super) const LOOP_EXIT: u64 = 1 << 24;
 const UNKNOWN: u64 = 1 << 48;
@@ -39,7 +40,7 @@ impl NextUses {
         let depth = loops.all().values().map(|data| data.depth as usize).max().unwrap_or(0);
         for _ in 0..ROUNDS.min(depth + 1) {
             for &block in loops.order().iter().rev() {
-                uses.enter(function, analyses, block);
+                uses.enter(function, analyses, block, None);
                 let live_in =
                     analyses.liveness.lists().range(block).zip(analyses.liveness.live_in(block));
                 live_in.for_each(|(at, &value)| uses.at_entry[at] = uses.next[value]);
@@ -49,7 +50,16 @@ impl NextUses {
     }
 
     /// Moves to the start of a block that has not been rewritten yet.
-    pub fn enter(&mut self, function: &Function, analyses: &Analyses, block: Block) {
+    ///
+    /// With a placement, a value that is to leave the block in a register counts as used at its end,
+    /// and any other as further away than all those.
+    pub fn enter(
+        &mut self,
+        function: &Function,
+        analyses: &Analyses,
+        block: Block,
+        placement: Option<&Placement>,
+    ) {
         let insts = &function.blocks[block].insts;
         analyses.liveness.live_out(function, block).for_each(|value| self.next[value] = UNKNOWN);
         for next in function.successors(block) {
@@ -59,7 +69,14 @@ impl NextUses {
             for (at, &value) in
                 analyses.liveness.lists().range(next).zip(analyses.liveness.live_in(next))
             {
-                self.next[value] = self.next[value].min(self.at_entry[at] + edge);
+                let distance = self.at_entry[at] + edge;
+                self.next[value] = self.next[value].min(match placement {
+                    Some(placement) if placement.in_register(next, value) => {
+                        insts.len() as u64 + u64::from(distance.ilog2())
+                    }
+                    Some(_) => distance + LOOP_EXIT,
+                    None => distance,
+                });
             }
         }
         for (step, inst) in insts.iter().enumerate().rev() {
@@ -75,7 +92,16 @@ impl NextUses {
                 self.after_operand[at] = self.next[value];
                 self.step_of_operand[at] = step as u32;
             }
-            function.uses(inst).for_each(|value| self.next[value] = step as u64);
+            for (at, value) in function
+                .sources(inst)
+                .iter()
+                .enumerate()
+                .filter_map(|(at, source)| Some((at, source.value()?)))
+            {
+                let goes_home = matches!((inst.op, placement), (Op::Jump(target), Some(placement))
+                    if !placement.in_register(target, function.blocks[target].params[at]));
+                self.next[value] = step as u64 + if goes_home { LOOP_EXIT } else { 0 };
+            }
         }
         self.now = 0;
     }

@@ -1,41 +1,47 @@
 //! The instructions for a copy between any two files, and for a swap within one.
 
 use sassafras_ir::{Place, Source};
-use sassafras_isa::{Arg, Mod, Mods, Opcode, Operand, Reg};
+use sassafras_isa::{Arg, Guard, Instruction, Mod, Mods, Opcode, Operand, Reg};
 use sassafras_sm::{Features, RegFile};
 
-use super::{Emitter, immediate, negated, operand, reg, register, zero};
-use crate::Abi;
+use super::{Emitter, immediate, negated, operand, reg, zero};
 use crate::rules::logic::INPUT_TABLES;
 use crate::selector::file_for;
 
 impl Emitter<'_> {
-    pub(super) fn copy(&mut self, to: Source, from: Source) {
+    /// Only a copy to or from memory has more than one word.
+    pub(super) fn copy(&mut self, to: Source, from: Source, words: usize) {
         match (to, from) {
             (Source::Place(Place { file: RegFile::Mem, index }), _) => {
-                let [base, offset, uniform] = self.slot_address(index);
-                self.push(
-                    Opcode::Stl,
-                    Mods::NONE,
-                    &[],
-                    &[base, offset, uniform, operand(from).into()],
-                );
+                self.store_slots(index, operand(from).into(), words)
             }
             (_, Source::Place(Place { file: RegFile::Mem, index })) => {
-                self.push(Opcode::Ldl, Mods::NONE, &[reg(to)], &self.slot_address(index));
+                self.load_slots(reg(to), index, words)
             }
             _ if reg(to).file.is_predicate() => self.load_predicate(reg(to), operand(from)),
             _ => self.load_register(reg(to), operand(from)),
         }
     }
 
-    fn slot_address(&self, slot: u32) -> [Arg; 3] {
-        let base = self
-            .target
-            .abi
-            .stack_top
-            .map_or(zero(RegFile::R), |_| register(RegFile::R, Abi::STACK_POINTER));
-        [base, immediate(self.slots_start + 4 * slot), zero(RegFile::UR)]
+    pub(super) fn set_bit(&mut self, word: Reg, bit: u8, when: Guard) {
+        self.mask([word, Reg::zero(RegFile::P)], word, bit, INPUT_TABLES[0] | INPUT_TABLES[1])
+            .guard = when;
+    }
+
+    pub(super) fn test_bit(&mut self, to: Reg, word: Reg, bit: u8) {
+        self.mask([Reg::zero(RegFile::R), to], word, bit, INPUT_TABLES[0] & INPUT_TABLES[1]);
+    }
+
+    /// Combines a word with one bit. The predicate result says whether any bit of the outcome is set.
+    fn mask(&mut self, results: [Reg; 2], word: Reg, bit: u8, table: u8) -> &mut Instruction {
+        let sources = [
+            Operand::Reg(word).into(),
+            immediate(1 << bit),
+            zero(RegFile::R),
+            immediate(table.into()),
+            negated(zero(RegFile::P)),
+        ];
+        self.push(Opcode::Lop3, Mods::NONE, &results, &sources)
     }
 
     pub(super) fn load_register(&mut self, to: Reg, from: Operand) {

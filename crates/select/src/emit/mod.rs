@@ -5,6 +5,7 @@
 //! each after its callers. A call is `MOV R0, return offset; CALL.REL.NOINC`, as ptxas has it.
 
 mod copies;
+mod frame;
 
 use arrayvec::ArrayVec;
 use sassafras_ir::analysis::Flow;
@@ -15,18 +16,9 @@ use sassafras_isa::{
 };
 use sassafras_sm::{Features, RegFile};
 
+use self::frame::Slots;
+pub use self::frame::frame_bytes;
 use crate::{Abi, Target};
-
-const FRAME_ALIGNMENT: u32 = 16;
-
-/// The bytes of local memory that a thread needs: its arrays, then its spill slots.
-pub fn frame_bytes(shader: &Shader) -> u32 {
-    (slots_start(shader) + 4 * shader.resources.slots).next_multiple_of(FRAME_ALIGNMENT)
-}
-
-fn slots_start(shader: &Shader) -> u32 {
-    shader.local.bytes().next_multiple_of(FRAME_ALIGNMENT)
-}
 
 /// Takes allocated IR to [`Form::Code`], with no stalls or scoreboards yet.
 pub fn emit(shader: &mut Shader, target: &Target) -> Result<(), Problem> {
@@ -45,12 +37,12 @@ pub fn emit(shader: &mut Shader, target: &Target) -> Result<(), Problem> {
         destinations: IdVec::default(),
         starts: IdVec::default(),
         after_wait: IdVec::default(),
-        slots_start: slots_start(shader),
+        slots: Slots::new(shader, target),
         // ptxas clears a barrier before it uses the register for another whose lanes may be waiting.
         clears_barriers: target.sm.has(Features::CLEAR_BARRIER_FIRST)
             || shader.resources.barriers_spilled,
     };
-    emitter.set_up_stack(frame);
+    emitter.set_up_frame(shader);
     emitter.emit_function(&shader.function);
     let mut entries = vec![0; shader.callees.len()];
     for (entry, callee) in entries.iter_mut().zip(&shader.callees).rev() {
@@ -98,7 +90,7 @@ struct Emitter<'a> {
     starts: IdVec<Block, u32>,
     /// The instruction after each block's `BSYNC`.
     after_wait: IdVec<Block, u32>,
-    slots_start: u32,
+    slots: Slots,
     clears_barriers: bool,
 }
 
@@ -159,21 +151,6 @@ impl<'a> Emitter<'a> {
         self.code.last_mut().expect("an instruction was just pushed")
     }
 
-    fn set_up_stack(&mut self, frame: u32) {
-        let Some(top) = self.target.abi.stack_top.filter(|_| frame > 0) else { return };
-        let pointer = Reg::new(RegFile::R, Abi::STACK_POINTER);
-        self.load_register(pointer, Operand::Bank { bank: 0, offset: top.into() });
-        let (no_carry, none) = (negated(zero(RegFile::P)), Reg::zero(RegFile::P));
-        let sources = [
-            Operand::Reg(pointer).into(),
-            immediate(frame.wrapping_neg()),
-            zero(RegFile::R),
-            no_carry,
-            no_carry,
-        ];
-        self.push(Opcode::Iadd3, Mods::NONE, &[pointer, none, none], &sources);
-    }
-
     fn emit_function(&mut self, function: &'a Function) {
         let (flow, start) = (Flow::new(function), self.code.len());
         self.function = function;
@@ -200,7 +177,12 @@ impl<'a> Emitter<'a> {
             let (results, sources) = (function.results(inst), function.sources(inst));
             match inst.op {
                 Op::Machine(opcode, mods) => self.machine(block, inst, opcode, mods),
-                Op::Copy => self.copy(results[0].source, sources[0].source),
+                Op::Copy => self.copy(results[0].source, sources[0].source, results.len()),
+                Op::PackBit(0) => self.copy(results[0].source, sources[0].source, 1),
+                Op::PackBit(bit) => self.set_bit(reg(results[0].source), bit, guard(&sources[1])),
+                Op::TestBit(bit) => {
+                    self.test_bit(reg(results[0].source), reg(sources[0].source), bit)
+                }
                 Op::Swap => self.swap(reg(results[0].source), reg(results[1].source)),
                 Op::Enter => {}
                 Op::Call(callee) => self.call(callee),

@@ -33,7 +33,7 @@ fn parts(words: usize, widest: usize) -> impl Iterator<Item = Range<usize>> {
 }
 
 /// The suffix for an access of this many words.
-pub(super) fn size(words: usize) -> Mods {
+pub(crate) fn size(words: usize) -> Mods {
     Mods::NONE
         .with_if(words == 2, Mod::B64)
         .with_if(words == 3, Mod::B96)

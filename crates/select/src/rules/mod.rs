@@ -5,7 +5,7 @@ mod float;
 mod integer;
 mod io;
 pub(crate) mod logic;
-mod memory;
+pub(crate) mod memory;
 mod warp;
 
 use sassafras_ir::{Arith, Source};

@@ -1,0 +1,214 @@
+//! Gives spilled values the registers that turned out to be free, after Subzero's second chance.
+//!
+//! Spilling has cut a value into pieces, each of which starts with a reload. With the real pressure
+//! known, each piece tries to grow backward. Where it meets an earlier piece the two merge, and the
+//! reload goes. Where it runs out of room, or would enter an earlier loop, it needs a reload there
+//! instead. The change is made if the new reloads run less often than the old one. So pieces with several
+//! uses in different blocks come to share one register, and reloads leave loops.
+//!
+//! Requires: pressure within `limit`. Ensures: the same.
+
+use std::ops::Range;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use sassafras_ir::{Block, Function, IdVec, Inst, Lists, Op, Source, Value};
+use sassafras_sm::RegFile;
+
+use crate::demand::is_pinned;
+use crate::room::Room;
+use crate::{Analyses, Event, Tally};
+
+/// The most blocks that one piece grows over, which keeps the time linear.
+const MAX_BLOCKS: usize = 64;
+/// What a value costs at an instruction where it ends a vector source's death: a vector result can
+/// then no longer take the vector's registers.
+const VECTOR_SLACK: i32 = 4;
+
+#[derive(Clone, Copy)]
+struct Reload {
+    value: Value,
+    from: Source,
+    block: Block,
+    point: u32,
+}
+
+/// An instruction that has a value in a register, or that writes a slot.
+#[derive(Clone, Copy)]
+struct Touch {
+    point: u32,
+    /// The registers that it takes there to keep the value on.
+    slack: i32,
+}
+
+/// How a piece would grow.
+#[derive(Default)]
+struct Growth {
+    claims: Vec<(Range<u32>, i32)>,
+    /// The blocks that the value would newly be live out of.
+    blocks: Vec<Block>,
+    /// The blocks that need a reload, and whether at their end or else at their start.
+    reloads: Vec<(Block, bool)>,
+}
+
+/// Returns whether anything changed.
+pub(crate) fn run(
+    function: &mut Function,
+    analyses: &Analyses,
+    limit: u32,
+    tally: &mut Tally,
+) -> bool {
+    let (mut reloads, touches) = survey(function, analyses);
+    reloads.sort_by(|a, b| {
+        analyses.frequencies.of(b.block).total_cmp(&analyses.frequencies.of(a.block))
+    });
+    let room = Room::new(analyses.profile.iter().map(|&needed| limit as i32 - needed as i32));
+    let mut grower = Grower { function, analyses, touches, room, live_out: FxHashSet::default() };
+
+    let mut removed = FxHashSet::default();
+    let mut added: FxHashMap<(Block, bool), Vec<Reload>> = FxHashMap::default();
+    for reload in reloads {
+        let Some(growth) = grower.grow(&reload) else { continue };
+        growth.claims.into_iter().for_each(|(points, count)| grower.room.take(points, count));
+        grower.live_out.extend(growth.blocks.into_iter().map(|block| (block, reload.value)));
+        growth.reloads.into_iter().for_each(|site| added.entry(site).or_default().push(reload));
+        removed.insert(reload.point);
+    }
+    tally.add(Event::SecondChance, removed.len());
+
+    for &block in analyses.flow.loops.order().iter().filter(|_| !removed.is_empty()) {
+        let kept =
+            analyses.block_insts(function, block).filter(|(point, _)| !removed.contains(point));
+        let mut insts: Vec<Inst> = kept.map(|(_, inst)| *inst).collect();
+        for at_end in [true, false] {
+            let at = if at_end { insts.len() - 1 } else { 0 };
+            let (pos, reloads) =
+                (insts[at].pos, added.remove(&(block, at_end)).unwrap_or_default());
+            insts.splice(
+                at..at,
+                reloads.iter().map(|reload| function.copy(reload.value, reload.from, pos)),
+            );
+        }
+        function.blocks[block].insts = insts;
+    }
+    !removed.is_empty()
+}
+
+fn survey(function: &Function, analyses: &Analyses) -> (Vec<Reload>, Lists<Value, Touch>) {
+    let (mut reloads, mut touches) = (Vec::new(), Vec::new());
+    let mut is_defined = IdVec::filled(function.values.len(), false);
+    let is_slot = |value: Value| function.file(value) == RegFile::Mem;
+    for &block in analyses.flow.loops.order() {
+        let entry = Touch { point: analyses.points(block).start, slack: 1 };
+        touches.extend(function.blocks[block].params.iter().map(|&param| (param, entry)));
+        for (point, inst) in analyses.block_insts(function, block) {
+            let has_vector_result = function.results(inst).iter().any(is_pinned);
+            for source in function.sources(inst) {
+                let slack = if has_vector_result && is_pinned(source) { VECTOR_SLACK } else { 1 };
+                touches.extend(
+                    source
+                        .value()
+                        .filter(|&value| !is_slot(value))
+                        .map(|value| (value, Touch { point, slack })),
+                );
+            }
+            for value in function.defs(inst) {
+                touches.push((value, Touch { point, slack: 0 }));
+                let is_redefined = std::mem::replace(&mut is_defined[value], true);
+                if let (Op::Copy, [from], RegFile::R) =
+                    (inst.op, function.sources(inst), function.file(value))
+                    && from.value().map_or(is_redefined, is_slot)
+                {
+                    reloads.push(Reload { value, from: from.source, block, point });
+                }
+            }
+        }
+    }
+    (reloads, Lists::group(function.values.len(), &touches))
+}
+
+struct Grower<'a> {
+    function: &'a Function,
+    analyses: &'a Analyses,
+    touches: Lists<Value, Touch>,
+    room: Room,
+    /// What earlier growth has made live out of a block.
+    live_out: FxHashSet<(Block, Value)>,
+}
+
+impl Grower<'_> {
+    fn grow(&self, reload: &Reload) -> Option<Growth> {
+        let flow = &self.analyses.flow;
+        let mut growth = Growth::default();
+        let mut entered = Vec::new();
+        self.claim(reload, reload.block, reload.point, &mut growth, &mut entered)?;
+        while let Some(block) = entered.pop() {
+            for &from in flow.cfg.predecessors(block) {
+                if growth.blocks.len() >= MAX_BLOCKS {
+                    return None;
+                } else if growth.blocks.contains(&from)
+                    || self.live_out.contains(&(from, reload.value))
+                {
+                    continue;
+                }
+                let end = self.analyses.points(from).end;
+                let is_hotter = flow.loops.depth(from) > flow.loops.depth(block);
+                if is_hotter || self.claim(reload, from, end, &mut growth, &mut entered).is_none() {
+                    if self.function.successors(from).len() > 1 {
+                        growth.reloads.push((block, false));
+                        continue;
+                    }
+                    self.room.has(end - 1..end, 1).then_some(())?;
+                    growth.claims.push((end - 1..end, 1));
+                    growth.reloads.push((from, true));
+                }
+                growth.blocks.push(from);
+            }
+        }
+        let frequency = |block| self.analyses.frequencies.of(block);
+        let cost: f64 = growth.reloads.iter().map(|&(block, _)| frequency(block)).sum();
+        (cost < frequency(reload.block)).then_some(growth)
+    }
+
+    /// Claims the block from the value's last touch before `end`, or else from its entry, which is
+    /// then added to `entered`. Fails if there is no room, or the slot is only written on the way.
+    fn claim(
+        &self,
+        reload: &Reload,
+        block: Block,
+        end: u32,
+        growth: &mut Growth,
+        entered: &mut Vec<Block>,
+    ) -> Option<()> {
+        let start = self.analyses.points(block).start;
+        let last_touch = |value: Value| {
+            let touches = &self.touches[value];
+            let before = &touches[..touches.partition_point(|touch| touch.point < end)];
+            let last = before.last().filter(|touch| touch.point >= start)?;
+            let slack = before
+                .iter()
+                .rev()
+                .take_while(|touch| touch.point == last.point)
+                .map(|touch| touch.slack)
+                .max()?;
+            Some(Touch { slack, ..*last })
+        };
+        let touch = last_touch(reload.value);
+        let written = reload.from.value().and_then(last_touch);
+        let between = touch.map_or(start, |touch| touch.point + 1)..end;
+        let claims = touch
+            .map(|touch| (touch.point..touch.point + 1, touch.slack))
+            .into_iter()
+            .chain([(between, 1)]);
+        let is_stale =
+            written.is_some_and(|written| touch.is_none_or(|touch| touch.point < written.point));
+        if is_stale
+            || touch.is_none() && block == Block::ENTRY
+            || !claims.clone().all(|(points, count)| self.room.has(points, count))
+        {
+            return None;
+        }
+        growth.claims.extend(claims);
+        entered.extend(touch.is_none().then_some(block));
+        Some(())
+    }
+}

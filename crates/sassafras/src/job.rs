@@ -1,0 +1,93 @@
+//! One shader on its way through the passes, with what they hand to each other.
+
+use sassafras_ir::{self as ir, Function, Problem};
+use sassafras_regalloc::{self as regalloc, Allocator, Budget};
+use sassafras_sched as sched;
+use sassafras_select::{self as select, Abi, Target};
+use sassafras_sm::{MAX_GPRS, gpr_cap};
+
+use crate::compiled::{MIN_GPRS, output_registers};
+use crate::{Error, Options, Stats};
+
+pub(crate) struct Job<'a> {
+    pub shader: ir::Shader,
+    pub target: Target,
+    pub allocator: Allocator,
+    pub timing: sched::Context,
+    pub stats: Stats,
+    options: &'a Options,
+    /// Under `check`: the functions as they were before allocation.
+    selected: Vec<Function>,
+}
+
+impl<'a> Job<'a> {
+    pub fn new(shader: ir::Shader, options: &'a Options) -> Result<Self, Error> {
+        let (sm, abi) = (options.sm, Abi::new(options.sm, shader.stage));
+        let mut allocator = Allocator::new(Budget {
+            sm,
+            gprs: register_bound(&shader, options)?,
+            stack_pointer: abi.stack_top.map(|_| Abi::STACK_POINTER),
+            reserved_uniforms: abi.reserved_uniforms,
+        });
+        allocator.denies_spills = options.deny_spills;
+        Ok(Self {
+            timing: sched::Context { sm, output_registers: output_registers(&shader) },
+            shader,
+            target: Target { sm, abi },
+            allocator,
+            stats: Stats::default(),
+            options,
+            selected: Vec::new(),
+        })
+    }
+
+    pub fn constrain(&mut self) {
+        if self.options.check {
+            self.selected = self.shader.functions().cloned().collect();
+        }
+        self.allocator.constrain(&mut self.shader);
+    }
+
+    pub fn choose_budget(&mut self) {
+        if self.options.max_regs.is_none() && self.options.min_warps.is_none() {
+            self.allocator.choose_budget(&self.shader);
+        }
+    }
+
+    pub fn emit(&mut self) -> Result<(), Problem> {
+        self.shader.functions().for_each(|function| self.stats.count_moves(function));
+        select::emit(&mut self.shader, &self.target)
+    }
+
+    pub fn check_allocation(&self) -> Result<(), Problem> {
+        regalloc::check(&self.selected, &self.shader, &self.allocator.budget)
+    }
+
+    pub fn check_hazards(&self) -> Result<(), Problem> {
+        sched::check_hazards(&self.shader.code, self.timing)
+            .map_err(|hazard| Problem::invalid(None, hazard.to_string()))
+    }
+}
+
+/// The most registers that the options allow, and that let a workgroup launch.
+fn register_bound(shader: &ir::Shader, options: &Options) -> Result<u32, Error> {
+    let max_regs = options.max_regs.unwrap_or(MAX_GPRS);
+    if max_regs < MIN_GPRS {
+        return Err(Error::options(format!(
+            "a budget of {max_regs} registers is below the least that a shader declares, {MIN_GPRS}"
+        )));
+    }
+    let bound = max_regs.min(shader.stage.threads().map_or(MAX_GPRS, gpr_cap));
+    let Some(wanted) = options.min_warps else { return Ok(bound) };
+    let warps =
+        |gprs| options.sm.resident_warps(gprs, shader.stage.threads(), shader.shared.bytes());
+    (MIN_GPRS..=bound).rfind(|&gprs| warps(gprs) >= wanted).ok_or_else(|| {
+        let message = format!(
+            "{} cannot keep {wanted} warps of this shader resident, whatever its registers",
+            options.sm
+        );
+        Problem::limit(shader.pos, message)
+            .with_help(format!("the most is {}", warps(MIN_GPRS)))
+            .into()
+    })
+}
