@@ -48,6 +48,7 @@ const STEPS: &[Step] = &[
     cargo("tests", "test --workspace --locked --quiet"),
     task("table", "judge table", &[NVDISASM]),
     task("words", "judge words", &[PTXAS, NVDISASM]),
+    task("hw-test", "hw-test --device sim --count 100", &[]),
     task("sim", "judge-sim", &[PTXAS]),
     task("cubin", "judge cubin", &[PTXAS, NVDISASM, CUOBJDUMP]),
     task("texture", "judge texture", &[PTXAS]),

@@ -4,6 +4,7 @@
 mod bench;
 mod checks;
 mod fuzz;
+mod hw_test;
 mod judges;
 mod matrix;
 mod nvdisasm;
@@ -34,6 +35,8 @@ enum Task {
     JudgeSim(ptxas_runs::Args),
     /// Runs random programs on the simulator and the interpreter, and shrinks those that differ.
     Fuzz(fuzz::Args),
+    /// Builds one self-contained program that runs the samples and random kernels on a GPU.
+    HwTest(hw_test::Args),
     /// Measures compile time and code beside ptxas.
     #[cfg(unix)]
     Bench(bench::Args),
@@ -49,6 +52,7 @@ impl Task {
             Self::Matrix(args) => matrix::run(&args),
             Self::JudgeSim(args) => ptxas_runs::run(&args),
             Self::Fuzz(args) => fuzz::run(&args),
+            Self::HwTest(args) => hw_test::run(&args),
             #[cfg(unix)]
             Self::Bench(args) => bench::run(&args),
         }

@@ -142,7 +142,8 @@ fn copies_to_later_files(function: &Function) -> PerFile<usize> {
     counts
 }
 
-fn first_difference(expected: &Outcome, found: &Outcome) -> String {
+/// Says where two outcomes that are not equal differ.
+pub fn first_difference(expected: &Outcome, found: &Outcome) -> String {
     for (buffer, (expected, found)) in expected.buffers.iter().zip(&found.buffers).enumerate() {
         let mut words = expected.chunks(4).zip(found.chunks(4)).enumerate();
         if let Some((at, (expected, found))) = words.find(|(_, (a, b))| a != b) {
