@@ -38,6 +38,8 @@ pub use compiled::Launch;
 pub use error::{Error, ErrorKind};
 pub use options::Options;
 pub use passes::{PassInfo, Progress, compile, compile_observed, passes};
+#[doc(hidden)]
+pub use passes::{compile_selected, compile_tampered};
 pub use sassafras_sm::{Sm, UnknownSm};
 pub use shader::Shader;
 pub use stats::Stats;

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use sassafras_ir::{self as ir, Problem};
+use sassafras_ir::{self as ir, Form, Problem};
 use sassafras_regalloc::Techniques;
 use sassafras_sched as sched;
 use sassafras_select as select;
@@ -125,6 +125,45 @@ pub fn compile_observed(
     options: &Options,
     mut observe: impl FnMut(&Progress),
 ) -> Result<Compiled, Error> {
+    run_passes(PASSES, shader.ir().clone(), options, |pass, elapsed, shader| {
+        observe(&Progress { pass, elapsed, shader })
+    })
+}
+
+/// Runs the passes that follow instruction selection on a shader in that form. Not stable.
+#[doc(hidden)]
+pub fn compile_selected(
+    shader: ir::Shader,
+    options: &Options,
+    mut observe: impl FnMut(&Progress),
+) -> Result<Compiled, Error> {
+    if shader.form != Form::Selected {
+        return Err(Problem::invalid(shader.pos, "this is not a dump of selected code").into());
+    }
+    ir::verify(&shader)?;
+    let select = passes().position(|pass| pass.name == "select").expect("`select` is a pass");
+    run_passes(&PASSES[select + 1..], shader, options, |pass, elapsed, shader| {
+        observe(&Progress { pass, elapsed, shader })
+    })
+}
+
+/// As [`compile`], but `tamper` gets each pass's name and may change its result before that is
+/// checked. This is how the checks themselves are tested. Not stable.
+#[doc(hidden)]
+pub fn compile_tampered(
+    shader: &Shader,
+    options: &Options,
+    mut tamper: impl FnMut(&str, &mut ir::Shader),
+) -> Result<Compiled, Error> {
+    run_passes(PASSES, shader.ir().clone(), options, |pass, _, shader| tamper(pass.name, shader))
+}
+
+fn run_passes(
+    table: &[Pass],
+    shader: ir::Shader,
+    options: &Options,
+    mut after_pass: impl FnMut(PassInfo, Duration, &mut ir::Shader),
+) -> Result<Compiled, Error> {
     let is_optional = |name: &String| passes().any(|pass| pass.optional && pass.name == name);
     if let Some(name) = options.skipped.iter().find(|name| !is_optional(name)) {
         let optional: Vec<_> =
@@ -135,9 +174,9 @@ pub fn compile_observed(
             optional.join(", ")
         )));
     }
-    let mut job = Job::new(shader.ir().clone(), options)?;
+    let mut job = Job::new(shader, options)?;
     for pass in
-        PASSES.iter().filter(|pass| !options.skipped.iter().any(|name| name == pass.info.name))
+        table.iter().filter(|pass| !options.skipped.iter().any(|name| name == pass.info.name))
     {
         let start = Instant::now();
         match pass.run {
@@ -145,7 +184,7 @@ pub fn compile_observed(
             Fit(run) => run(&mut job)?,
             Enable(techniques) => job.allocator.techniques |= techniques,
         }
-        observe(&Progress { pass: pass.info, elapsed: start.elapsed(), shader: &job.shader });
+        after_pass(pass.info, start.elapsed(), &mut job.shader);
         if options.check && !matches!(pass.run, Enable(_)) {
             let finding = ir::verify(&job.shader).and_then(|()| (pass.check)(&job));
             finding
