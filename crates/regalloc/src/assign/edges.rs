@@ -1,13 +1,21 @@
 //! What happens at the end of a block.
 //!
-//! The first edge into a block decides where its values are: each stays put, and each parameter takes
-//! its argument's register, unless a loop has a use that it would not suit there. Every edge then copies
-//! what differs. Only jumps can need copies, since the targets of a branch have no other predecessor.
+//! The hottest forward edge into a block decides where its values are: each stays put, and each
+//! parameter takes its argument's register, unless a loop has a use that it would not suit there. Every
+//! edge then copies what differs. Only jumps can need copies, since the targets of a branch have no other
+//! predecessor.
 
-use sassafras_ir::{Block, Inst, Op, Place, Source, Value};
+use sassafras_ir::{Block, Function, IdVec, Inst, Op, Place, Source, Value};
 use sassafras_sm::RegFile;
 
 use super::Assigner;
+use crate::Analyses;
+
+/// Where a jump finds its target's live-in values, and then its arguments.
+pub(super) struct Edge {
+    from: Block,
+    sources: Vec<Source>,
+}
 
 impl<'a> Assigner<'a> {
     /// The block's live-in values, each with its index among all live-in values.
@@ -16,7 +24,7 @@ impl<'a> Assigner<'a> {
         liveness.lists().range(block).zip(liveness.live_in(block).iter().copied())
     }
 
-    /// Takes the registers that the first edge into `block` left its values in.
+    /// Puts the block's values in the registers that were decided for its start.
     pub(super) fn enter(&mut self, block: Block) {
         RegFile::ALL.iter().for_each(|&file| self.files[file].clear());
         let params = self.function.blocks[block]
@@ -44,29 +52,41 @@ impl<'a> Assigner<'a> {
         }
     }
 
-    pub(super) fn assign_jump(&mut self, jump: &Inst, target: Block) {
-        let args: Vec<Source> =
-            self.function.args(jump).iter().map(|arg| self.located(arg.source)).collect();
-        let live: Vec<Source> =
-            self.live_in(target).map(|(_, value)| self.located(value.into())).collect();
+    /// Gives the edge, for [`Self::resolve`] once its target's registers are decided.
+    pub(super) fn assign_jump(&mut self, from: Block, jump: &Inst, target: Block) -> Edge {
+        let live = self.live_in(target).map(|(_, value)| value.into());
+        let args = self.function.args(jump).iter().map(|arg| arg.source);
+        let sources: Vec<Source> = live.chain(args).map(|source| self.located(source)).collect();
         self.release_sources(jump);
-        if self.reached.insert(target) {
-            self.keep_arguments_in_place(target, &args);
+        if self.deciders[target] == Some(from) {
+            self.keep_arguments_in_place(
+                target,
+                &sources[sources.len() - jump.source_range().len()..],
+            );
             self.prepare_for_loop(target);
             self.hand_over(target);
             self.place_params(target);
         }
+        self.out.push(self.function.inst(Op::Jump(target), &[], &[], jump.pos));
+        Edge { from, sources }
+    }
 
-        // From here the files show all that must survive the copy.
-        self.enter(target);
-        let params = self.function.blocks[target].params.iter().copied().zip(args);
-        for (value, from) in self.live_in(target).map(|(_, value)| value).zip(live).chain(params) {
+    /// Adds the edge's copies to its block. Requires that `target` has just been entered, so that the
+    /// files show all that must survive them.
+    pub(super) fn resolve(&mut self, Edge { from, sources }: Edge, target: Block) {
+        let params = self.function.blocks[target].params.iter().copied();
+        for (value, source) in
+            self.live_in(target).map(|(_, value)| value).chain(params).zip(sources)
+        {
             if !self.analyses.dead_params.contains(value) {
-                self.moves.add(self.place_of(value), from);
+                self.moves.add(self.place_of(value), source);
             }
         }
-        self.moves.flush(self.function, &self.files, jump.pos, &mut self.out, self.tally);
-        self.out.push(self.function.inst(Op::Jump(target), &[], &[], jump.pos));
+        let mut insts = std::mem::take(&mut self.function.blocks[from].insts);
+        let jump = insts.pop().expect("an edge has its jump");
+        self.moves.flush(self.function, &self.files, jump.pos, &mut insts, self.tally);
+        insts.push(jump);
+        self.function.blocks[from].insts = insts;
     }
 
     fn needs_register(&self, param: Value) -> bool {
@@ -126,4 +146,18 @@ impl<'a> Assigner<'a> {
             self.param_registers[param] = Some(register);
         }
     }
+}
+
+/// For each block: the predecessor that decides its registers. Of equally hot ones it is the first.
+pub(super) fn deciders(function: &Function, analyses: &Analyses) -> IdVec<Block, Option<Block>> {
+    let frequency = |block: &Block| analyses.frequencies.of(*block);
+    let hottest = |block| {
+        analyses
+            .flow
+            .cfg
+            .forward_predecessors(block)
+            .rev()
+            .max_by(|a, b| frequency(a).total_cmp(&frequency(b)))
+    };
+    function.blocks.ids().map(hottest).collect()
 }

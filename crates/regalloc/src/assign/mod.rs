@@ -14,11 +14,11 @@ mod plain;
 mod plan;
 
 use sassafras_ir::{
-    Block, Constraint, Function, Id, IdSet, IdVec, Inst, Op, Operand, Place, Problem, Source, Type,
-    Value,
+    Block, Constraint, Function, Id, IdVec, Inst, Op, Operand, Place, Problem, Source, Type, Value,
 };
 use sassafras_sm::{PerFile, RegFile};
 
+use self::edges::Edge;
 use self::hints::Hints;
 use self::moves::Moves;
 use self::pinned::{Pinned, Scratch};
@@ -52,7 +52,8 @@ pub(crate) fn assign(
         hints: Hints::new(function, analyses, coalesces),
         live_in_registers: vec![None; analyses.liveness.lists().total()],
         param_registers: IdVec::filled(function.values.len(), None),
-        reached: IdSet::default(),
+        deciders: edges::deciders(function, analyses),
+        waiting: function.blocks.ids().map(|_| Vec::new()).collect(),
         scratch: Scratch::default(),
         copy: Vec::new(),
         result_registers: Vec::new(),
@@ -91,7 +92,9 @@ struct Assigner<'a> {
     /// Where each block finds its live-in values, parallel to the liveness lists, and its parameters.
     live_in_registers: Vec<Option<u32>>,
     param_registers: IdVec<Value, Option<u32>>,
-    reached: IdSet<Block>,
+    deciders: IdVec<Block, Option<Block>>,
+    /// The forward edges into each block that has not been entered yet.
+    waiting: IdVec<Block, Vec<Edge>>,
     moves: Moves,
     scratch: Scratch,
     copy: Vec<(Place, Place)>,
@@ -106,6 +109,10 @@ struct Assigner<'a> {
 impl Assigner<'_> {
     fn assign_block(&mut self, block: Block) -> Result<(), Problem> {
         self.enter(block);
+        std::mem::take(&mut self.waiting[block])
+            .into_iter()
+            .for_each(|edge| self.resolve(edge, block));
+        let mut leaving = None;
         let mut insts = std::mem::take(&mut self.function.blocks[block].insts);
         for (point, inst) in self.analyses.points(block).skip(1).zip(insts.drain(..)) {
             self.hints.now = point;
@@ -116,7 +123,9 @@ impl Assigner<'_> {
                 {
                     self.release_sources(&inst)
                 }
-                Op::Jump(target) => self.assign_jump(&inst, target),
+                Op::Jump(target) => {
+                    leaving = Some((self.assign_jump(block, &inst, target), target))
+                }
                 Op::Copy => self.assign_copy(&inst),
                 op => {
                     self.assign_inst(&inst)?;
@@ -125,6 +134,14 @@ impl Assigner<'_> {
             }
         }
         self.function.blocks[block].insts = std::mem::replace(&mut self.out, insts);
+        match leaving {
+            Some((edge, target)) if self.analyses.flow.cfg.is_back_edge(block, target) => {
+                self.enter(target);
+                self.resolve(edge, target);
+            }
+            Some((edge, target)) => self.waiting[target].push(edge),
+            None => {}
+        }
         Ok(())
     }
 
