@@ -5,8 +5,9 @@ use std::{fs, panic};
 use anyhow::{Context, Result, ensure};
 use rayon::ThreadPoolBuilder;
 use rayon::prelude::*;
+use sassafras_regalloc::{Event, Tally};
 use sassafras_sm::{PerFile, RegFile, Sm};
-use sassafras_testkit::fuzz::{Case, Failure};
+use sassafras_testkit::fuzz::{Case, Failure, Report};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -16,6 +17,9 @@ pub struct Args {
     /// How many programs to run.
     #[arg(long, default_value_t = 10_000, value_parser = clap::value_parser!(u64).range(1..))]
     count: u64,
+    /// Simulates one program in this many. The others only go through the static checks.
+    #[arg(long, default_value_t = 1, value_parser = clap::value_parser!(u64).range(1..))]
+    simulate_every: u64,
     /// Worker threads; one for each core if left out.
     #[arg(long)]
     threads: Option<u8>,
@@ -31,21 +35,19 @@ pub struct Args {
 }
 
 /// Programs between two lines of progress.
-const BATCH: u64 = 1000;
+const BATCH: u64 = 10_000;
 
 pub fn run(args: &Args) -> Result<()> {
     let end = args.first.checked_add(args.count).context("the seeds go past 2^64")?;
     let pool = ThreadPoolBuilder::new().num_threads(args.threads.unwrap_or(0).into()).build()?;
-    let (mut spills, mut failures) = (PerFile::<u64>::default(), Vec::new());
+    let (mut summary, mut failures) = (Summary::default(), Vec::new());
     for first in (args.first..end).step_by(BATCH as usize) {
         let seeds = first..end.min(first.saturating_add(BATCH));
         let cases = seeds.clone().into_par_iter().map(|seed| args.case(seed));
         let verdicts: Vec<_> = pool.install(|| cases.map(|case| (case, case.run())).collect());
         for (case, verdict) in verdicts {
             match verdict {
-                Ok(spilled) => {
-                    spills = PerFile::from_fn(|file| spills[file] + u64::from(spilled[file]))
-                }
+                Ok(report) => summary.add(&report),
                 Err(failure) => {
                     println!("{case}: {failure}");
                     failures.push((case, failure));
@@ -54,9 +56,7 @@ pub fn run(args: &Args) -> Result<()> {
         }
         println!("seeds {} to {}: {} failed", args.first, seeds.end - 1, failures.len());
     }
-    let files = RegFile::ALL.iter().filter(|&&file| file != RegFile::Mem);
-    let counts: Vec<_> = files.map(|&file| format!("{} {}", file.prefix(), spills[file])).collect();
-    println!("programs that agree and spill, by file: {}", counts.join(", "));
+    summary.print();
 
     // Shrinking meets the same panic again and again.
     let hook = panic::take_hook();
@@ -71,7 +71,40 @@ pub fn run(args: &Args) -> Result<()> {
 impl Args {
     fn case(&self, seed: u64) -> Case {
         let drawn = Case::new(seed);
-        Case { seed, sm: self.sm.unwrap_or(drawn.sm), max_regs: self.max_regs.or(drawn.max_regs) }
+        Case {
+            sm: self.sm.unwrap_or(drawn.sm),
+            max_regs: self.max_regs.or(drawn.max_regs),
+            is_simulated: seed.is_multiple_of(self.simulate_every),
+            ..drawn
+        }
+    }
+}
+
+/// What the programs that passed have made the allocator do.
+#[derive(Default)]
+struct Summary {
+    spilled: PerFile<u64>,
+    tally: Tally,
+}
+
+impl Summary {
+    fn add(&mut self, report: &Report) {
+        self.spilled =
+            PerFile::from_fn(|file| self.spilled[file] + u64::from(report.spilled[file]));
+        self.tally += report.tally;
+    }
+
+    fn print(&self) {
+        let files = RegFile::ALL.iter().filter(|&&file| file != RegFile::Mem);
+        let counts: Vec<_> =
+            files.map(|&file| format!("{} {}", file.prefix(), self.spilled[file])).collect();
+        println!(
+            "programs that spill, by file: {}\nhow often each technique fired:",
+            counts.join(", ")
+        );
+        Event::ALL
+            .iter()
+            .for_each(|&event| println!("{:>12} {}", self.tally[event], <&str>::from(event)));
     }
 }
 

@@ -5,12 +5,14 @@ use std::mem::discriminant;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use fastrand::Rng;
-use sassafras::{Compiled, Options, compile_observed};
-use sassafras_ir::{Form, Function, Op, Shader};
+use sassafras::{Compiled, Options, compile_tampered, passes};
+use sassafras_ir::{Function, Op, Shader};
+use sassafras_regalloc::Tally;
 use sassafras_sim::Order;
 use sassafras_sm::{PerFile, Sm};
 use sassafras_workload::{Outcome, Workload};
 
+use crate::constraints::add_constraints;
 use crate::{exact_outcome, generate, shrink, simulate};
 
 /// Every generated program fits in this many registers.
@@ -22,6 +24,12 @@ pub struct Case {
     pub seed: u64,
     pub sm: Sm,
     pub max_regs: Option<u32>,
+    /// An optional pass that is switched off.
+    pub skipped: Option<&'static str>,
+    /// Whether the selected code gets further operand constraints.
+    pub is_constrained: bool,
+    /// Whether the code is also run, or only checked.
+    pub is_simulated: bool,
 }
 
 /// How a program failed.
@@ -39,11 +47,16 @@ pub enum Failure {
     Differs(Order, String),
 }
 
-/// Whether each register file ran out.
-pub type Spilled = PerFile<bool>;
+/// What the allocator had to do for a program.
+#[derive(Clone, Copy, Debug)]
+pub struct Report {
+    /// Whether each register file ran out.
+    pub spilled: PerFile<bool>,
+    pub tally: Tally,
+}
 
 impl Case {
-    /// Draws the SM and the budget from the seed.
+    /// Draws the SM, the budget and the other settings from the seed.
     pub fn new(seed: u64) -> Self {
         // The program is drawn from the seed as it is, and these choices must not follow its own.
         let mut rng = Rng::with_seed(!seed);
@@ -53,16 +66,19 @@ impl Case {
             1 => Some(rng.u32(TIGHTEST_BUDGET..80)),
             _ => Some(rng.u32(TIGHTEST_BUDGET..26)),
         };
-        Self { seed, sm, max_regs }
+        let optional: Vec<_> =
+            passes().filter(|pass| pass.optional).map(|pass| pass.name).collect();
+        let skipped = rng.choice(optional).filter(|_| rng.u32(..3) == 0);
+        Self { seed, sm, max_regs, skipped, is_constrained: rng.u32(..3) == 0, is_simulated: true }
     }
 
-    pub fn run(self) -> Result<Spilled, Failure> {
+    pub fn run(self) -> Result<Report, Failure> {
         let (shader, workload) = generate(self.seed);
-        let expected = exact_outcome(&shader, &workload);
+        let expected = self.is_simulated.then(|| exact_outcome(&shader, &workload)).transpose();
         self.check(
             &shader,
             &workload,
-            &expected.map_err(|fault| Failure::Generator(fault.to_string()))?,
+            expected.map_err(|fault| Failure::Generator(fault.to_string()))?.as_ref(),
         )
     }
 
@@ -71,7 +87,7 @@ impl Case {
         let (shader, workload) = generate(self.seed);
         let mut latest = failure.clone();
         let (shader, workload) = shrink(&shader, &workload, |shader, workload, expected| {
-            let found = self.check(shader, workload, expected).err();
+            let found = self.check(shader, workload, Some(expected)).err();
             let alike = found.filter(|found| discriminant(found) == discriminant(failure));
             alike.map(|found| latest = found).is_some()
         });
@@ -82,11 +98,12 @@ impl Case {
         self,
         shader: &Shader,
         workload: &Workload,
-        expected: &Outcome,
-    ) -> Result<Spilled, Failure> {
+        expected: Option<&Outcome>,
+    ) -> Result<Report, Failure> {
         let attempt = AssertUnwindSafe(|| {
-            let (compiled, spilled) =
+            let (compiled, report) =
                 self.compile(shader).map_err(|error| Failure::Compiler(error.to_string()))?;
+            let Some(expected) = expected else { return Ok(report) };
             for order in [Order::TakenFirst, Order::FallthroughFirst, Order::Seeded(self.seed)] {
                 let options = sassafras_sim::Options { order, ..Default::default() };
                 let run = simulate(&compiled, workload, &options);
@@ -95,7 +112,7 @@ impl Case {
                     return Err(Failure::Differs(order, first_difference(expected, &run.outcome)));
                 }
             }
-            Ok(spilled)
+            Ok(report)
         });
         catch_unwind(attempt).unwrap_or_else(|panic| {
             let text = panic.downcast_ref::<String>().map(String::as_str);
@@ -103,21 +120,25 @@ impl Case {
         })
     }
 
-    fn compile(self, shader: &Shader) -> Result<(Compiled, Spilled), sassafras::Error> {
+    fn compile(self, shader: &Shader) -> Result<(Compiled, Report), sassafras::Error> {
         let options = Options::new(self.sm).max_regs(self.max_regs).check(true);
-        let (mut before, mut spilled) = (PerFile::default(), Spilled::default());
-        let compiled =
-            compile_observed(&sassafras::Shader::from_ir(shader.clone())?, &options, |progress| {
-                match progress.ir().form {
-                    Form::Selected => before = copies_to_later_files(&progress.ir().function),
-                    Form::Spilled => {
-                        let after = copies_to_later_files(&progress.ir().function);
-                        spilled = PerFile::from_fn(|file| after[file] > before[file]);
-                    }
-                    _ => {}
-                }
-            })?;
-        Ok((compiled, spilled))
+        let options = self.skipped.into_iter().fold(options, Options::skip_pass);
+        let [mut before, mut after] = [PerFile::default(); 2];
+        let compiled = compile_tampered(
+            &sassafras::Shader::from_ir(shader.clone())?,
+            &options,
+            |pass, shader| match pass {
+                "select" if self.is_constrained => add_constraints(shader, self.seed),
+                "constrain" => before = copies_to_later_files(&shader.function),
+                "spill" => after = copies_to_later_files(&shader.function),
+                _ => {}
+            },
+        )?;
+        let report = Report {
+            spilled: PerFile::from_fn(|file| after[file] > before[file]),
+            tally: *compiled.tally(),
+        };
+        Ok((compiled, report))
     }
 }
 
@@ -125,7 +146,8 @@ impl fmt::Display for Case {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "seed {} (--sm {}", self.seed, self.sm.number())?;
         self.max_regs.iter().try_for_each(|limit| write!(f, " --max-regs {limit}"))?;
-        f.write_str(")")
+        self.skipped.iter().try_for_each(|pass| write!(f, " --skip-pass {pass}"))?;
+        f.write_str(if self.is_constrained { ", with added constraints)" } else { ")" })
     }
 }
 
@@ -133,7 +155,7 @@ impl fmt::Display for Case {
 fn copies_to_later_files(function: &Function) -> PerFile<usize> {
     let mut counts = PerFile::default();
     let insts = function.blocks.values().flat_map(|block| &block.insts);
-    for inst in insts.filter(|inst| inst.op == Op::Copy) {
+    for inst in insts.filter(|inst| matches!(inst.op, Op::Copy | Op::PackBit(0))) {
         if let Some((from, to)) = function.uses(inst).zip(function.defs(inst)).next() {
             let (from, to) = (function.file(from), function.file(to));
             counts[from] += usize::from(to > from);
@@ -163,18 +185,21 @@ pub fn first_difference(expected: &Outcome, found: &Outcome) -> String {
 
 #[cfg(test)]
 mod tests {
+    use sassafras_regalloc::Event;
     use sassafras_sm::RegFile;
 
     use super::*;
 
     #[test]
-    fn random_programs_agree_and_spill_every_file() {
-        let mut seen = Spilled::default();
-        for case in (0..500).map(Case::new) {
-            let spilled = case.run().unwrap_or_else(|failure| panic!("{case}: {failure}"));
-            seen = PerFile::from_fn(|file| seen[file] || spilled[file]);
+    fn random_programs_agree_and_need_every_technique() {
+        let (mut spilled, mut tally) = (PerFile::<bool>::default(), Tally::default());
+        for case in (0..600).map(Case::new) {
+            let report = case.run().unwrap_or_else(|failure| panic!("{case}: {failure}"));
+            spilled = PerFile::from_fn(|file| spilled[file] || report.spilled[file]);
+            tally += report.tally;
         }
-        assert_eq!(seen, PerFile::from_fn(|file| file != RegFile::Mem));
+        assert_eq!(spilled, PerFile::from_fn(|file| file != RegFile::Mem));
+        Event::ALL.iter().for_each(|&event| assert!(tally[event] > 0, "{event:?} never happened"));
     }
 
     #[test]
@@ -182,7 +207,7 @@ mod tests {
         let (shader, workload) = generate(0);
         let mut expected = exact_outcome(&shader, &workload).unwrap();
         expected.buffers[0][5] ^= 1;
-        let failure = Case::new(0).check(&shader, &workload, &expected).unwrap_err();
+        let failure = Case::new(0).check(&shader, &workload, Some(&expected)).unwrap_err();
         assert!(failure.to_string().contains("at byte 4"), "{failure}");
     }
 }

@@ -1,5 +1,6 @@
 //! Random programs, samples and comparisons that the tests and xtask share.
 
+mod constraints;
 pub mod fuzz;
 mod generate;
 pub mod matrix;

@@ -176,6 +176,8 @@ impl<'a> Emitter<'a> {
         for inst in &function.blocks[block].insts {
             let (results, sources) = (function.results(inst), function.sources(inst));
             match inst.op {
+                // These only say where their operands are.
+                Op::Enter | Op::Machine(Opcode::Nop, _) => {}
                 Op::Machine(opcode, mods) => self.machine(block, inst, opcode, mods),
                 Op::Copy => self.copy(results[0].source, sources[0].source, results.len()),
                 Op::PackBit(0) => self.copy(results[0].source, sources[0].source, 1),
@@ -184,7 +186,7 @@ impl<'a> Emitter<'a> {
                     self.test_bit(reg(results[0].source), reg(sources[0].source), bit)
                 }
                 Op::Swap => self.swap(reg(results[0].source), reg(results[1].source)),
-                Op::Enter => {}
+
                 Op::Call(callee) => self.call(callee),
                 Op::Return if function.is_callee => {
                     let offset = operand(sources[sources.len() - 2].source);
