@@ -37,7 +37,7 @@ enum Task {
     Fuzz(fuzz::Args),
     /// Builds one self-contained program that runs the samples and random kernels on a GPU.
     HwTest(hw_test::Args),
-    /// Measures compile time and code beside ptxas.
+    /// Measures compile time and code, beside other compilers and with techniques switched off.
     #[cfg(unix)]
     Bench(bench::Args),
 }

@@ -10,7 +10,9 @@ use crate::registers::Registers;
 use crate::row::{LANES, Lanes, Row, each};
 use crate::timing::Clock;
 use crate::warp::{Device, Launch, Threads, Warp};
-use crate::{Counts, Fault, Options, Order, Program, Run, Sightings, Stage, texture, workgroup};
+use crate::{
+    Counts, Fault, Options, Order, Program, Run, Sightings, Stage, Usage, texture, workgroup,
+};
 
 /// The most local memory that a thread can have.
 const MAX_LOCAL_BYTES: u32 = 512 << 10;
@@ -41,6 +43,7 @@ pub fn run(program: &Program, workload: &Workload, options: &Options) -> Result<
         buffers: workload.buffers.clone(),
         shared: Bytes::default(),
         counts: Counts::ZERO,
+        profile: vec![Usage::default(); code.len()],
         distances: Sightings::new(),
     };
     let mut random = match options.order {
@@ -61,8 +64,8 @@ pub fn run(program: &Program, workload: &Workload, options: &Options) -> Result<
             }
         }
     }
-    let Device { buffers, counts, distances, .. } = device;
-    Ok(Run { outcome: Outcome { buffers, outputs }, counts, distances })
+    let Device { buffers, counts, profile, distances, .. } = device;
+    Ok(Run { outcome: Outcome { buffers, outputs }, counts, profile, distances })
 }
 
 /// How the invocations of a workload are grouped.

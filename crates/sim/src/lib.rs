@@ -24,5 +24,5 @@ mod workgroup;
 
 pub use fault::{Fault, FaultKind, Site};
 pub use launch::run;
-pub use program::{Counts, Interpolation, Options, Order, Program, Run, Stage};
+pub use program::{Counts, Interpolation, Options, Order, Program, Run, Stage, Usage};
 pub use timing::{Dependence, DependenceKind, Sighting, Sightings};

@@ -107,8 +107,21 @@ impl Default for Options {
 pub struct Run {
     pub outcome: Outcome,
     pub counts: Counts,
+    /// One for each instruction of the code.
+    pub profile: Vec<Usage>,
     /// How close dependent instructions came.
     pub distances: Sightings,
+}
+
+/// The work that one instruction of the code did in a run.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Usage {
+    /// How often a warp issued it.
+    pub issued: u64,
+    /// The bytes that a load or a store moved, over all lanes.
+    pub bytes: u64,
+    /// How far into the workgroup's shared memory a load or a store reached, in bytes.
+    pub shared_reach: usize,
 }
 
 /// The work that a run did.

@@ -11,7 +11,7 @@ use crate::paths::{Flow, Paths};
 use crate::registers::Registers;
 use crate::row::{Lanes, Row};
 use crate::timing::{Clock, Footprint, Issue};
-use crate::{Counts, Fault, FaultKind, Options, Program, Sightings, Site};
+use crate::{Counts, Fault, FaultKind, Options, Program, Sightings, Site, Usage};
 
 /// What stays the same during a run.
 pub struct Launch<'a> {
@@ -30,6 +30,7 @@ pub struct Device {
     /// The shared memory of the workgroup that is running.
     pub shared: Bytes,
     pub counts: Counts,
+    pub profile: Vec<Usage>,
     pub distances: Sightings,
 }
 
@@ -71,6 +72,7 @@ impl Warp {
             launch,
             device,
             threads: &mut self.threads,
+            index,
             instruction,
             pipe: *pipe,
             alive,
@@ -90,6 +92,7 @@ impl Warp {
         path.timeline.issue(&issue, sightings)?;
         self.clock.issue(&issue);
         device.counts.issued[instruction.opcode as usize] += 1;
+        device.profile[index].issued += 1;
 
         if let Flow::Exit = flow {
             self.threads.finish(&launch.program.stage, moving, &path.timeline)?;

@@ -184,6 +184,7 @@ impl Step<'_> {
         let words = &mut [Row::POISON; 4][..size.words()];
         for lane in each(self.lanes) {
             let place = self.find(space, lane, addresses[lane], size.bytes)?;
+            self.record(place, size);
             for (word, row) in words.iter_mut().enumerate() {
                 let bits = self.get(place, word, size.bytes_per_word());
                 row.set(lane, bits.map(|bits| size.extend(bits)));
@@ -200,6 +201,7 @@ impl Step<'_> {
         let words = &self.data(space, DATA, size.words())?[..size.words()];
         for lane in each(self.writers(space)) {
             let place = self.find(space, lane, addresses[lane], size.bytes)?;
+            self.record(place, size);
             for (word, row) in words.iter().enumerate() {
                 self.put(place, word, size.bytes_per_word(), row.get(lane));
             }
@@ -208,6 +210,14 @@ impl Step<'_> {
             self.device.counts.local_bytes_stored += self.traffic(size);
         }
         Ok(())
+    }
+
+    fn record(&mut self, place: Place, size: Size) {
+        let usage = &mut self.device.profile[self.index];
+        usage.bytes += size.bytes as u64;
+        if let Place::Shared(at) = place {
+            usage.shared_reach = usage.shared_reach.max(at + size.bytes);
+        }
     }
 
     fn traffic(&self, size: Size) -> u64 {

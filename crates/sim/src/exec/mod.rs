@@ -31,6 +31,8 @@ pub struct Step<'a> {
     pub launch: &'a Launch<'a>,
     pub device: &'a mut Device,
     pub threads: &'a mut Threads,
+    /// The instruction's position in the code.
+    pub index: usize,
     pub instruction: &'a Instruction,
     pub pipe: Pipe,
     /// The lanes of the warp that have not exited.

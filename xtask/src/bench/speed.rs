@@ -1,4 +1,4 @@
-//! `cargo xtask bench`: each compute sample, compiled by sassafras and by ptxas in the same run.
+//! `bench speed`: each compute sample, compiled by sassafras and by ptxas in the same run.
 //!
 //! Both start from text and end with a cubin, and both are charged user and system CPU time. ptxas
 //! gets one file of renamed copies, which spreads its start-up over them. All other figures come from
@@ -13,9 +13,9 @@ use nix::sys::time::TimeValLike;
 use sassafras::{Options, Shader, compile};
 use sassafras_isa::{Opcode, Operand, decode_all};
 use sassafras_sm::Sm;
-use sassafras_testkit::{Sample, ptx_copies, samples};
-use xshell::cmd;
+use sassafras_testkit::{Sample, ptx_copies};
 
+use super::{both, compute_samples};
 use crate::tools::{self, PTXAS};
 
 /// The kernels in the file that ptxas is timed on.
@@ -23,10 +23,8 @@ const COPIES: u32 = 100;
 /// Our compiler runs in batches of [`COPIES`] for at least this long, since CPU clocks can be coarse.
 const LEAST_TIME: Duration = Duration::from_millis(250);
 
-#[derive(clap::Args)]
+#[derive(clap::Args, Default)]
 pub struct Args {
-    #[arg(long, default_value_t)]
-    sm: Sm,
     /// The register budget of both compilers. ptxas takes none below 24.
     #[arg(long, value_parser = clap::value_parser!(u32).range(24..=255))]
     max_regs: Option<u32>,
@@ -41,18 +39,15 @@ struct Figures {
     spills: usize,
 }
 
-pub fn run(args: &Args) -> Result<()> {
-    if cfg!(debug_assertions) {
-        return run_in_release_build(args);
-    }
+pub fn run(sm: Sm, args: &Args) -> Result<()> {
     PTXAS.path()?;
     let budget =
         args.max_regs.map_or("default budget".into(), |count| format!("{count} registers"));
-    println!("{}, {budget}; each pair is sassafras, then ptxas\n", args.sm);
+    println!("{sm}, {budget}; each pair is sassafras, then ptxas\n");
     print_row(["sample", "CPU time, µs", "speed-up", "instructions", "registers", "spills"]);
     let mut rows = Vec::new();
-    for sample in samples().iter().filter(|sample| sample.shader.stage.threads().is_some()) {
-        let pair = measure(sample, args).with_context(|| sample.name)?;
+    for sample in &compute_samples() {
+        let pair = measure(sample, sm, args).with_context(|| sample.name)?;
         let [ours, theirs] = &pair;
         print_row([
             sample.name,
@@ -68,18 +63,8 @@ pub fn run(args: &Args) -> Result<()> {
     Ok(())
 }
 
-fn run_in_release_build(args: &Args) -> Result<()> {
-    let shell = xshell::Shell::new()?;
-    shell.change_dir(crate::root());
-    let sm = args.sm.to_string();
-    let budget = args.max_regs.map(|count| format!("--max-regs={count}"));
-    let command =
-        cmd!(shell, "cargo run --quiet --release --package xtask -- bench --sm {sm} {budget...}");
-    Ok(command.env("CARGO_PROFILE_RELEASE_DEBUG_ASSERTIONS", "false").quiet().run()?)
-}
-
-fn measure(sample: &Sample, args: &Args) -> Result<[Figures; 2]> {
-    let options = Options::new(args.sm).max_regs(args.max_regs);
+fn measure(sample: &Sample, sm: Sm, args: &Args) -> Result<[Figures; 2]> {
+    let options = Options::new(sm).max_regs(args.max_regs);
     let ours = || compile(&Shader::from_ron(black_box(sample.text))?, &options)?.cubin();
     let (start, mut runs) = (cpu_time(UsageWho::RUSAGE_SELF)?, 0);
     let our_time = loop {
@@ -92,9 +77,9 @@ fn measure(sample: &Sample, args: &Args) -> Result<[Figures; 2]> {
     };
 
     let names: Vec<_> = (0..COPIES).map(|copy| format!("{}_{copy}", sample.name)).collect();
-    let ptx = ptx_copies(&sample.shader, args.sm, &names, args.max_regs)?;
+    let ptx = ptx_copies(&sample.shader, sm, &names, args.max_regs)?;
     let start = cpu_time(UsageWho::RUSAGE_CHILDREN)?;
-    let theirs = tools::ptxas(args.sm, &ptx, &[])?;
+    let theirs = tools::ptxas(sm, &ptx, &[])?;
     let their_time = (cpu_time(UsageWho::RUSAGE_CHILDREN)? - start) / COPIES;
     Ok([figures(&ours()?, 1, our_time)?, figures(&theirs, COPIES, their_time)?])
 }
@@ -143,10 +128,6 @@ fn print_summary(rows: &[[Figures; 2]]) {
     println!("\nSpills are the loads and stores of local memory in the code.");
 }
 
-fn both([ours, theirs]: [impl std::fmt::Display; 2]) -> String {
-    format!("{ours:>7} {theirs:>7}")
-}
-
 fn print_row([name, time, speed_up, instructions, registers, spills]: [&str; 6]) {
-    println!("{name:<14} {time:>17} {speed_up:>9} {instructions:>16} {registers:>16} {spills:>16}");
+    println!("{name:<14} {time:>19} {speed_up:>9} {instructions:>19} {registers:>19} {spills:>19}");
 }
