@@ -322,3 +322,63 @@ fn sampling_filters_wraps_and_picks_its_level() {
     assert_eq!(red(false, false, [0.25, 0.25], 1.0), 10.0);
     assert!((red(true, false, [0.25, 0.25], 0.5f32.sqrt()) - 5.0).abs() < 1e-5);
 }
+
+/// A kernel of 64 threads in which `blocks` leave each thread's `result`.
+fn run_with_functions(functions: &str, blocks: &str) -> Result<Vec<u32>, Fault> {
+    let shader = ron::read(&format!(
+        r#"Shader(version: 1, stage: Compute(64), params: [("out", Ptr)], functions: [{functions}],
+            blocks: [{blocks}, (name: "last", body: [Store(At("out", LocalId(X)), "result")])])"#
+    ))?;
+    let mut workload = Workload::new(Work::Grid([1; 3]));
+    workload.buffers.push(vec![0; 4 * 64]);
+    workload.args.push(Arg::Buffer(0));
+    let outcome = run_with(&shader, &workload, Options { step_limit: 10_000, exact: true })?;
+    Ok(outcome.buffers[0]
+        .chunks(4)
+        .map(|word| u32::from_le_bytes(word.try_into().unwrap()))
+        .collect())
+}
+
+#[test]
+fn lanes_that_call_together_return_together() {
+    let functions = r#"(name: "leave", params: [("after", U32)], results: [U32], blocks: [
+        (end: Jump("loop", 0)),
+        (name: "loop", params: [("i", U32)], merge: "never", end: If(IEq("i", "after"), "found", Jump("loop", IAdd("i", 1)))),
+        (name: "found", end: Return(Vote(Ballot, true))),
+        (name: "never", end: Return(0)),
+    ])"#;
+    let blocks = r#"(end: If(ULt(LaneId, 8), "calls", Jump("join", 0))),
+        (name: "calls", body: [("inside", Call("leave", And(LaneId, 1)))],
+            end: Jump("join", Or(Shl(Vote(Ballot, true), 8), "inside"))),
+        (name: "join", params: [("result", U32)])"#;
+    let expected = |thread: usize| if thread % 32 < 8 { [0xff55, 0xffaa][thread % 2] } else { 0 };
+    assert_eq!(run_with_functions(functions, blocks), Ok((0..64).map(expected).collect()));
+}
+
+#[test]
+fn a_barrier_in_a_function_needs_every_thread_in_the_same_call() {
+    let cause = |condition: &str| {
+        let blocks = format!(
+            r#"(body: [("result", 1)], end: If({condition}, "first", "second")),
+            (name: "first", body: [Call("wait")], end: Jump("last")), (name: "second", body: [Call("wait")])"#
+        );
+        match run_with_functions(r#"(name: "wait", blocks: [(body: [Barrier])])"#, &blocks) {
+            Err(Fault::Run { site, cause }) if site.to_string().contains("of `wait`") => {
+                Some(cause)
+            }
+            other => other.map(|_| None).unwrap(),
+        }
+    };
+    assert_eq!(cause("true"), None);
+    assert_eq!(cause("ULt(LaneId, 5)"), Some(Cause::MissedBarrier));
+    assert_eq!(cause("ULt(LocalId(X), 32)"), Some(Cause::OtherBarrier));
+}
+
+#[test]
+fn exponentially_many_calls_are_a_hang() {
+    let link =
+        |at| format!(r#"(name: "f{at}", blocks: [(body: [Call("f{0}"), Call("f{0}")])]),"#, at + 1);
+    let functions = (0..60).map(link).collect::<String>() + r#"(name: "f60", blocks: [()])"#;
+    let fault = run_with_functions(&functions, r#"(body: [Call("f0"), ("result", 1)])"#);
+    assert!(matches!(fault, Err(Fault::Run { cause: Cause::Hang(_), .. })), "{fault:?}");
+}

@@ -2,3 +2,4 @@
 
 mod analyses;
 mod eval;
+mod functions;
