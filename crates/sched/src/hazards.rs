@@ -141,6 +141,10 @@ impl Events {
         if control.wait_mask != 0 {
             self.late.retain(|&(.., scoreboards)| scoreboards & control.wait_mask == 0);
         }
+        if instruction.opcode == Opcode::Cctl && self.late.iter().any(|&(_, is_write, _)| is_write)
+        {
+            return Err("empties the cache while a result is on its way".into());
+        }
         let is_pending = |register, is_write| {
             self.late
                 .range((register, is_write, 0)..=(register, is_write, u8::MAX))

@@ -6,7 +6,7 @@
 
 use std::collections::BTreeSet;
 
-use sassafras_isa::{Control, Instruction};
+use sassafras_isa::{Instruction, Opcode};
 use sassafras_sm::{SCOREBOARDS, Sm};
 
 use crate::access::{Accesses, REGISTERS};
@@ -23,7 +23,7 @@ pub(crate) fn assign(code: &mut [Instruction], graph: &Graph, accesses: &Accesse
     while let Some(block) = stale.pop_first() {
         let mut pending = entries[block].clone().expect("a stale block has been reached");
         for at in graph.instructions(block) {
-            code[at].control.wait_mask = pending.pass(&code[at].control, accesses, at);
+            code[at].control.wait_mask = pending.pass(&code[at], accesses, at);
         }
         for next in graph.successors(code, block) {
             let is_new = entries[next].is_none();
@@ -103,13 +103,18 @@ impl Pending {
     }
 
     /// Moves past an instruction, and gives the scoreboards that it must wait on.
-    fn pass(&mut self, control: &Control, accesses: &Accesses, at: usize) -> u8 {
+    fn pass(&mut self, instruction: &Instruction, accesses: &Accesses, at: usize) -> u8 {
+        let control = instruction.control;
         let before_reads = accesses.reads(at).iter().map(|read| self.writes[read.number()]);
         let before_writes = accesses
             .writes(at)
             .iter()
             .map(|write| self.writes[write.number()] | self.reads[write.number()]);
-        let wait = before_reads.chain(before_writes).fold(0, |all, mask| all | mask);
+        let mut wait = before_reads.chain(before_writes).fold(0, |all, mask| all | mask);
+        // As in ptxas's code, no load may be in flight to refill the cache that this empties.
+        if instruction.opcode == Opcode::Cctl {
+            wait = self.masks().fold(0, |all, mask| all | *mask);
+        }
         if wait != 0 {
             self.masks().for_each(|mask| *mask &= !wait);
         }

@@ -53,3 +53,14 @@ fn a_return_stalls_for_what_its_callers_read() {
         assert_eq!(check_hazards(&code, context).unwrap_err().at, 5);
     }
 }
+
+#[test]
+fn the_cache_is_emptied_only_after_a_callers_load() {
+    let empties_cache = CODE.replace(r#"(["R4"], "LDL", ["R2", 0, "URZ"])"#, r#"([], "CCTL", [])"#);
+    for &sm in Sm::ALL {
+        let (mut code, context) = timed(&empties_cache, sm);
+        assert_eq!(code[9].control.wait_mask, 1 << code[2].control.write_scoreboard.unwrap());
+        code[9].control.wait_mask = 0;
+        assert_eq!(check_hazards(&code, context).unwrap_err().at, 9);
+    }
+}
