@@ -12,6 +12,8 @@ use super::{Generator, Scope};
 
 const MAX_DEPTH: u32 = 5;
 const MAX_REPEATS: u32 = 40;
+/// They have nothing to do with what a branch does, since no result may depend on them.
+const WEIGHTS: &[u32] = &[0, 1, 1, 3, 10, 1000, u32::MAX];
 
 /// The end of a block that has no terminator yet.
 struct Edge {
@@ -23,7 +25,7 @@ struct Edge {
 
 /// A point that jumps can lead to.
 pub(super) struct Frame {
-    /// Whether it stands for the end of the shader.
+    /// Whether it stands for the end of the function.
     returns: bool,
     /// Whether the workgroup is to stay converged up to the point.
     converged: bool,
@@ -46,6 +48,10 @@ impl Generator {
             self.in_edge(leaving, |generator| generator.end_without_results());
             self.warps_are_full = false;
         }
+        self.allow_returns();
+    }
+
+    pub(super) fn allow_returns(&mut self) {
         self.frames.push(Frame {
             returns: true,
             converged: self.scope.converged,
@@ -55,6 +61,7 @@ impl Generator {
 
     fn end_without_results(&mut self) {
         match self.builder.shader.stage {
+            _ if self.builder.shader.function.is_callee => self.return_results(),
             Stage::Fragment => self.builder.discard(),
             Stage::Vertex => self.return_results(),
             _ => self.builder.ret(&[]),
@@ -100,6 +107,10 @@ impl Generator {
     fn fork(&mut self, condition: Source) -> [Edge; 2] {
         let branch = Some(self.builder.current_block());
         let [then, otherwise] = [(); 2].map(|()| self.builder.new_block());
+        if self.chance(20) {
+            let [then, otherwise] = [(); 2].map(|()| self.one_of(WEIGHTS));
+            self.builder.set_weights(then, otherwise);
+        }
         if self.chance(30) {
             let opposite = self.builder.unary(Arith::Not, condition);
             self.builder.branch(opposite, otherwise, then);

@@ -248,7 +248,8 @@ impl Generator {
         }
         let checksum = self.scope.variables[0].source;
         let outputs = self.builder.shader.outputs.iter();
-        let types: Vec<_> = outputs.flat_map(|o| (0..o.components).map(|_| o.ty)).collect();
+        let outputs = outputs.flat_map(|o| (0..o.components).map(|_| o.ty));
+        let types = self.calls.open.last().cloned().unwrap_or_else(|| outputs.collect());
         let mut results: Vec<_> = types.into_iter().map(|ty| self.operand(ty, false)).collect();
         match results.first_mut() {
             Some(first) => *first = checksum,

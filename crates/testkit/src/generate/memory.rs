@@ -48,7 +48,7 @@ pub(super) struct Window {
     is_common: bool,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Windows {
     /// The first is the thread's part of the output buffer.
     all: Vec<Window>,
@@ -56,6 +56,13 @@ pub(super) struct Windows {
     totals: Option<Source>,
     /// The address of thread 0's shared window.
     shared_start: Option<u32>,
+}
+
+impl Windows {
+    /// The addresses, which are values of the current function.
+    pub fn bases_mut(&mut self) -> impl Iterator<Item = &mut Source> {
+        self.all.iter_mut().map(|window| &mut window.base).chain(&mut self.totals)
+    }
 }
 
 impl Generator {

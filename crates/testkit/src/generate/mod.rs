@@ -7,6 +7,7 @@
 //!
 //! Ensures: the interpreter accepts the program in its exact mode.
 
+mod calls;
 mod control;
 mod interface;
 mod lanes;
@@ -20,6 +21,7 @@ use fastrand::Rng;
 use sassafras_ir::{Block, Builder, Shader, Source, Stage};
 use sassafras_workload::{Work, Workload};
 
+use self::calls::Calls;
 use self::control::Frame;
 use self::memory::Windows;
 use self::values::Known;
@@ -60,6 +62,7 @@ const STATEMENTS: &[(Statement, u32, u32)] = &[
     (Generator::irreducible_cycle, 12, 2),
     (Generator::pressure, 40, 3),
     (Generator::deep_nest, 6, 2),
+    (Generator::call, 35, 8),
 ];
 
 /// What is true at the point where the next instruction goes.
@@ -102,6 +105,7 @@ struct Generator {
     thread: Source,
     windows: Windows,
     texture: Option<Source>,
+    calls: Calls,
 }
 
 impl Generator {
@@ -131,6 +135,7 @@ impl Generator {
             thread: 0u32.into(),
             windows: Windows::default(),
             texture: None,
+            calls: Calls::default(),
             rng,
         }
     }
@@ -150,6 +155,7 @@ impl Generator {
 
     fn statement(&mut self) {
         self.fuel = self.fuel.saturating_sub(1);
+        self.calls.work += self.repeats;
         let at = self.below(self.statements.len());
         self.statements[at](self);
     }

@@ -5,9 +5,13 @@ use sassafras_ir::{Arith, Builtin, Source, Type};
 use super::Generator;
 
 impl Generator {
-    /// Makes many values, keeps them across a body, and then reads them in another order. Each comes
-    /// from the one before, so no scheduler can shorten their lives.
     pub(super) fn pressure(&mut self) {
+        self.under_pressure(Self::body);
+    }
+
+    /// Makes many values, keeps them across `inside`, and then reads them in another order. Each comes
+    /// from the one before, so no scheduler can shorten their lives.
+    pub(super) fn under_pressure(&mut self, inside: fn(&mut Self)) {
         if self.depth > 2 {
             return self.arithmetic();
         }
@@ -34,7 +38,7 @@ impl Generator {
             let some = self.one_of(&held);
             self.offer(some, uniform);
         }
-        self.body();
+        inside(self);
         let held = self.shuffled(held);
         if self.chance(25) {
             self.branch_around(|generator| generator.consume(word, &held));

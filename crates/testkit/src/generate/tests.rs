@@ -1,7 +1,7 @@
 use std::collections::BTreeSet;
 
-use sassafras_ir::analysis::Flow;
-use sassafras_ir::{Arith, AtomicOp, Inst, Op, Shuffle, Type, Vote};
+use sassafras_ir::analysis::{Flow, Uniformity};
+use sassafras_ir::{Arith, AtomicOp, Function, Inst, Op, Shuffle, Type, Vote, ron};
 use strum::VariantArray;
 
 use super::*;
@@ -26,6 +26,20 @@ fn a_seed_always_gives_the_same_program() {
 }
 
 #[test]
+fn programs_read_back_from_their_text() {
+    for seed in 0..SEEDS / 3 {
+        let (shader, workload) = generate(seed);
+        let copy = ron::read(&ron::write(&shader))
+            .unwrap_or_else(|problem| panic!("seed {seed}: {problem}"));
+        assert_eq!(
+            exact_outcome(&copy, &workload),
+            exact_outcome(&shader, &workload),
+            "seed {seed}"
+        );
+    }
+}
+
+#[test]
 fn kernels_need_only_a_cuda_launch() {
     for (shader, workload) in (0..SEEDS).map(generate_kernel) {
         assert!(shader.stage.threads().is_some());
@@ -35,7 +49,14 @@ fn kernels_need_only_a_cuda_launch() {
 
 /// A name for each thing that a program does.
 fn features(shader: &Shader) -> Vec<String> {
-    let function = &shader.function;
+    let of_function = |function: &Function| {
+        let place = if function.is_callee { " in a callee" } else { "" };
+        function_features(function).into_iter().map(move |feature| feature + place)
+    };
+    shader.functions().flat_map(of_function).collect()
+}
+
+fn function_features(function: &Function) -> Vec<String> {
     let insts = function.blocks.values().flat_map(|block| &block.insts);
     let name = |inst: &Inst| {
         let guard = if inst.is_guarded() { "guarded " } else { "" };
@@ -50,8 +71,20 @@ fn features(shader: &Shader) -> Vec<String> {
             other => format!("{other:?}"),
         }
     };
-    let irreducible = (!Flow::new(function).loops.is_reducible()).then(|| "irreducible".into());
-    insts.map(name).chain(irreducible).collect()
+    let flow = Flow::new(function);
+    let (loops, uniformity) = (&flow.loops, Uniformity::new(function, &flow));
+    let calls_where = |holds: &dyn Fn(Block) -> bool| {
+        loops.order().iter().any(|&block| holds(block) && function.calls(block).next().is_some())
+    };
+    let shapes = [
+        ("irreducible", !loops.is_reducible()),
+        ("weights", function.blocks.values().any(|block| block.weights.is_some())),
+        ("call in a loop", calls_where(&|block| loops.depth(block) > 0)),
+        ("call in an irreducible loop", calls_where(&|block| loops.in_irreducible(block))),
+        ("divergent call", calls_where(&|block| uniformity.is_divergent(block))),
+    ];
+    let shapes = shapes.into_iter().filter(|&(_, holds)| holds).map(|(name, _)| name.into());
+    insts.map(name).chain(shapes).collect()
 }
 
 #[test]
@@ -75,6 +108,12 @@ fn programs_cover_every_exact_operation() {
     wanted.extend(Vote::VARIANTS.iter().map(|mode| format!("Vote({mode:?})")));
     let others = ["Barrier", "Discard", "Sample(Implicit)", "Sample(Explicit)", "irreducible"];
     wanted.extend(others.map(String::from));
+    let anywhere = ["weights", "call in a loop", "call in an irreducible loop", "divergent call"];
+    wanted.extend(anywhere.map(String::from));
+    let in_callees =
+        ["Barrier", "Vote(Ballot)", "Shuffle(Xor)", "irreducible", "store Global", "load Local"];
+    wanted
+        .extend(anywhere.iter().chain(&in_callees).map(|feature| format!("{feature} in a callee")));
     wanted.retain(|feature| !seen.contains(feature));
     assert_eq!(wanted, [""; 0]);
 }

@@ -6,7 +6,8 @@ use strum::VariantArray;
 use super::Generator;
 
 pub(super) const DATA_TYPES: &[Type] = &[Type::U32, Type::U32, Type::U64, Type::F32];
-const TYPES: &[Type] = &[Type::U32, Type::U32, Type::U32, Type::U64, Type::F32, Type::Bool];
+pub(super) const TYPES: &[Type] =
+    &[Type::U32, Type::U32, Type::U32, Type::U64, Type::F32, Type::Bool];
 
 const EDGE_WORDS: &[u32] = &[
     0,

@@ -4,16 +4,26 @@
 //! operation names the whole warp, which is right wherever all living lanes run together. Elsewhere
 //! PTX does not say which lanes run together, so the shader is [`Unprintable`].
 
+macro_rules! emit {
+    ($printer:expr, $($format:tt)*) => {{
+        let line = format!($($format)*);
+        writeln!($printer.text, "    {line};").expect("a string takes any text")
+    }};
+}
+
 mod arith;
+mod calls;
 
 use std::fmt::Write;
 
 use sassafras_ir::analysis::{Flow, Uniformity};
 use sassafras_ir::{
-    Access, AtomicOp, Axis, Block, Builtin, Id, Inst, Op, Operand, Param, Scope, Shader, Shuffle,
-    Source, Space, Stage, Type, Vote,
+    Access, AtomicOp, Axis, Block, Builtin, Function, Id, Inst, Op, Operand, Param, Scope, Shader,
+    Shuffle, Source, Space, Stage, Type, Vote,
 };
 use sassafras_sm::Sm;
+
+use self::calls::{Hidden, hidden_arguments};
 
 /// What PTX cannot say.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -40,21 +50,34 @@ pub fn ptx_copies(
     let Stage::Compute { workgroup } = shader.stage else {
         return Err(Unprintable("a graphics stage"));
     };
-    let mut printer = Printer { shader, workgroup, text: String::new() };
+    let hidden = &hidden_arguments(shader);
+    let mut printer = Printer {
+        shader,
+        function: &shader.function,
+        workgroup,
+        hidden,
+        called: vec![None; shader.callees.len()],
+        text: String::new(),
+    };
     printer.signature(max_registers);
-    printer.body()?;
+    printer.body(false)?;
+    let kernel = std::mem::take(&mut printer.text);
 
     let mut module = format!(".version 8.8\n.target sm_{}\n.address_size 64\n", sm.number());
     if !shader.constant_data.is_empty() {
         let words: Vec<_> = shader.constant_data.iter().map(u32::to_string).collect();
         module += &format!(".const .align 16 .b32 $const[] = {{{}}};\n", words.join(", "));
     }
+    if shader.shared.bytes() > 0 {
+        module += &format!(".shared .align 16 .b8 $shared[{}];\n", shader.shared.bytes());
+    }
+    module += &printer.callees()?;
     for name in names.iter().map(AsRef::as_ref) {
         let is_word = name.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '_');
         if !is_word || !name.starts_with(|first: char| first.is_ascii_alphabetic()) {
             return Err(Unprintable("a kernel name that is not an identifier"));
         }
-        module += &format!("\n.visible .entry {name}{}", printer.text);
+        module += &format!("\n.visible .entry {name}{kernel}");
     }
     Ok(module)
 }
@@ -84,15 +107,13 @@ fn move_type(ty: Type) -> &'static str {
 
 struct Printer<'a> {
     shader: &'a Shader,
+    function: &'a Function,
     workgroup: [u32; 3],
+    /// For each function.
+    hidden: &'a [Vec<Hidden>],
+    /// For each callee that has been called: whether ever by diverged lanes.
+    called: Vec<Option<bool>>,
     text: String,
-}
-
-macro_rules! emit {
-    ($printer:expr, $($format:tt)*) => {{
-        let line = format!($($format)*);
-        writeln!($printer.text, "    {line};").expect("a string takes any text")
-    }};
 }
 
 impl Printer<'_> {
@@ -106,18 +127,25 @@ impl Printer<'_> {
         self.text.extend(max_registers.map(|limit| format!(".maxnreg {limit}\n")));
     }
 
-    fn body(&mut self) -> Result<(), Unprintable> {
-        let function = &self.shader.function;
+    fn body(&mut self, starts_diverged: bool) -> Result<(), Unprintable> {
+        let function = self.function;
         self.text += "{\n";
         self.declarations();
+        self.load_arguments();
         let flow = Flow::new(function);
         let uniformity = Uniformity::new(function, &flow);
         for &block in flow.loops.order() {
             self.text += &format!("$block{}:\n", block.index());
             for inst in &function.blocks[block].insts {
-                if matches!(inst.op, Op::Shuffle(_) | Op::Vote(_)) && uniformity.is_divergent(block)
-                {
-                    return Err(Unprintable("a vote or a shuffle among diverged lanes"));
+                let is_diverged = starts_diverged || uniformity.is_divergent(block);
+                match inst.op {
+                    Op::Shuffle(_) | Op::Vote(_) if is_diverged => {
+                        return Err(Unprintable("a vote or a shuffle among diverged lanes"));
+                    }
+                    Op::Call(callee) => {
+                        *self.called[usize::from(callee)].get_or_insert(false) |= is_diverged
+                    }
+                    _ => {}
                 }
                 self.inst(inst)?;
             }
@@ -127,7 +155,7 @@ impl Printer<'_> {
     }
 
     fn declarations(&mut self) {
-        let function = &self.shader.function;
+        let function = self.function;
         let most_params = function.blocks.values().map(|block| block.params.len()).max();
         let (values, temporaries) = (function.values.len() + 1, most_params.unwrap_or(0).max(2));
         for ty in [Type::Bool, Type::U32, Type::U64] {
@@ -135,17 +163,15 @@ impl Printer<'_> {
             emit!(self, ".reg .{name} %{letter}<{values}>, %t{letter}<{temporaries}>");
         }
         emit!(self, ".reg .pred %true, %false");
-        for (space, region) in [("shared", &self.shader.shared), ("local", &self.shader.local)] {
-            if region.bytes() > 0 {
-                emit!(self, ".{space} .align 16 .b8 ${space}[{}]", region.bytes());
-            }
+        if !function.is_callee && self.shader.local.bytes() > 0 {
+            emit!(self, ".local .align 16 .b8 $local[{}]", self.shader.local.bytes());
         }
         emit!(self, "mov.pred %true, 1");
         emit!(self, "mov.pred %false, 0");
     }
 
     fn name(&self, source: Source) -> String {
-        let function = &self.shader.function;
+        let function = self.function;
         let letter = letter(function.type_of(source));
         match source {
             Source::Value(value) => format!("%{letter}{}", value.index()),
@@ -161,7 +187,7 @@ impl Printer<'_> {
     }
 
     fn inst(&mut self, inst: &Inst) -> Result<(), Unprintable> {
-        let function = &self.shader.function;
+        let function = self.function;
         let (results, args) = (self.names(function.results(inst)), self.names(function.args(inst)));
         let result_type =
             function.defs(inst).next().map_or(Type::U32, |value| function.values[value]);
@@ -205,7 +231,11 @@ impl Printer<'_> {
                 emit!(self, "@{} bra $block{}", args[0], then.index());
                 self.jump(otherwise, &[]);
             }
-            Op::Return => emit!(self, "ret"),
+            Op::Call(callee) => self.call(inst, callee.into()),
+            Op::Return => {
+                self.store_results(inst);
+                emit!(self, "ret");
+            }
             _ => return Err(Unprintable("a texture or a graphics operation")),
         }
         Ok(())
@@ -246,9 +276,18 @@ impl Printer<'_> {
             Space::Constant => "const",
             _ => return Err(Unprintable("a uniform block")),
         };
-        emit!(self, "mov.u32 %tr0, ${name}");
+        self.start_of(name);
         emit!(self, "add.u32 %tr0, %tr0, {address}");
         Ok((name, "%tr0"))
+    }
+
+    /// Puts the address of a space's variables in `%tr0`. A callee gets that of the local ones.
+    fn start_of(&mut self, space: &str) {
+        if self.function.is_callee && space == "local" {
+            emit!(self, "ld.param.b32 %tr0, [$local]");
+        } else {
+            emit!(self, "mov.u32 %tr0, ${space}");
+        }
     }
 
     fn load_or_store(
@@ -257,7 +296,7 @@ impl Printer<'_> {
         access: Access,
         data: &[Operand],
     ) -> Result<(), Unprintable> {
-        let function = &self.shader.function;
+        let function = self.function;
         let (ty, data) = (function.type_of(data[0].source), self.names(data));
         let (space, base) = self.base(access.space, &self.name(function.args(inst)[0].source))?;
         let mut guard = String::new();
@@ -311,7 +350,7 @@ impl Printer<'_> {
     }
 
     fn jump(&mut self, target: Block, args: &[String]) {
-        let function = &self.shader.function;
+        let function = self.function;
         let params =
             || function.blocks[target].params.iter().map(|&p| (p, function.values[p])).enumerate();
         for (at, (_, ty)) in params() {
@@ -370,6 +409,24 @@ mod tests {
         assert!(ptx(&converged, Sm::ALL[0], "k", None).unwrap().contains("vote.sync.ballot.b32"));
         let diverged = voting_kernel(|builder| builder.builtin(Builtin::LaneId).into());
         assert!(ptx(&diverged, Sm::ALL[0], "k", None).unwrap_err().0.contains("diverged"));
+    }
+
+    #[test]
+    fn a_callee_votes_only_if_all_its_callers_are_converged() {
+        let kernel = |limit: &str| {
+            let text = format!(
+                r#"Shader(version: 1, stage: Compute(32),
+                    functions: [(name: "f", blocks: [(body: [("all", Vote(Ballot, true))])])],
+                    blocks: [
+                        (body: [Call("f")], end: If(ULt(3, {limit}), "inside", "after")),
+                        (name: "inside", body: [Call("f")]),
+                        (name: "after", body: [Barrier]),
+                    ])"#
+            );
+            ptx(&sassafras_ir::ron::read(&text).unwrap(), Sm::ALL[0], "k", None)
+        };
+        assert_eq!(kernel("WorkgroupId(X)").unwrap().matches("vote.sync").count(), 1);
+        assert!(kernel("LaneId").unwrap_err().0.contains("diverged"));
     }
 
     #[test]

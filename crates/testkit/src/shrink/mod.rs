@@ -3,12 +3,16 @@
 //! It tries edits, large ones first, and keeps each after which the interpreter's exact mode still
 //! accepts the program and the failure is still there. Every edit makes the program simpler, so it ends.
 
+mod callees;
+
 use sassafras_interp::{Fault, Options, run_with};
 use sassafras_ir::analysis::Cfg;
 use sassafras_ir::{
     Block, BlockData, Function, Id, IdSet, IdVec, Inst, Op, Shader, Source, Stage, Value,
 };
 use sassafras_workload::{Outcome, Work, Workload};
+
+use self::callees::{is_unused_callee, remove_argument, remove_callee, remove_result};
 
 /// An edit can make a loop endless. No generated program comes near this many steps.
 const STEP_LIMIT: u64 = 2_000_000;
@@ -25,13 +29,22 @@ pub fn shrink(
     fails: impl FnMut(&Shader, &Workload, &Outcome) -> bool,
 ) -> (Shader, Workload) {
     let mut shrinker =
-        Shrinker { shader: shader.clone(), workload: workload.clone(), fails, kept: 0 };
+        Shrinker { shader: shader.clone(), workload: workload.clone(), fails, kept: 0, current: 0 };
     shrinker.fewer_invocations();
     loop {
         let before = shrinker.kept;
-        shrinker.simplify_blocks();
-        shrinker.remove_instructions();
-        shrinker.bypass_values();
+        // Callers come first, so that no time goes into a function that is no longer called.
+        for position in (0..=shrinker.shader.callees.len()).rev() {
+            shrinker.current = position;
+            let is_gone = is_unused_callee(&shrinker.shader, position)
+                && shrinker.reshape(|shader| remove_callee(shader, position));
+            if !is_gone {
+                shrinker.simplify_blocks();
+                shrinker.remove_instructions();
+                shrinker.bypass_values();
+                shrinker.narrow_signature();
+            }
+        }
         shrinker.fewer_invocations();
         if shrinker.kept == before {
             return (shrinker.shader, shrinker.workload);
@@ -45,6 +58,8 @@ struct Shrinker<F> {
     fails: F,
     /// How many edits have been kept.
     kept: usize,
+    /// The position among [`Shader::functions`] of the one that is being edited.
+    current: usize,
 }
 
 impl<F: FnMut(&Shader, &Workload, &Outcome) -> bool> Shrinker<F> {
@@ -63,10 +78,35 @@ impl<F: FnMut(&Shader, &Workload, &Outcome) -> bool> Shrinker<F> {
     /// Tries an edit with all that it leaves dead removed, then with that left in.
     fn edit(&mut self, edit: impl Fn(&mut Function)) -> bool {
         let mut shader = self.shader.clone();
-        edit(&mut shader.function);
-        remove_unreachable(&mut shader.function);
+        let function = function_mut(&mut shader, self.current);
+        edit(function);
+        remove_unreachable(function);
         let mut swept = shader.clone();
-        remove_dead(&mut swept.function) && self.attempt(swept, None) || self.attempt(shader, None)
+        remove_dead(function_mut(&mut swept, self.current)) && self.attempt(swept, None)
+            || self.attempt(shader, None)
+    }
+
+    /// Tries an edit of more than one function.
+    fn reshape(&mut self, edit: impl FnOnce(&mut Shader)) -> bool {
+        let mut shader = self.shader.clone();
+        edit(&mut shader);
+        self.attempt(shader, None)
+    }
+
+    fn function(&self) -> &Function {
+        self.shader.functions().nth(self.current).expect("the function is still there")
+    }
+
+    fn narrow_signature(&mut self) {
+        let position = self.current;
+        let Some(callee) = self.shader.callees.get(position) else { return };
+        let (arguments, results) = (callee.params().count(), callee.results.len());
+        for at in (0..arguments).rev() {
+            self.reshape(|shader| remove_argument(shader, position, at));
+        }
+        for at in (0..results).rev() {
+            self.reshape(|shader| remove_result(shader, position, at));
+        }
     }
 
     fn fewer_invocations(&mut self) {
@@ -89,17 +129,18 @@ impl<F: FnMut(&Shader, &Workload, &Outcome) -> bool> Shrinker<F> {
 
     fn simplify_blocks(&mut self) {
         let mut index = 0;
-        while index < self.shader.function.blocks.len() {
+        while index < self.function().blocks.len() {
             index += usize::from(!self.simplify_block(Block::from_index(index)));
         }
     }
 
     fn simplify_block(&mut self, block: Block) -> bool {
-        let function = &self.shader.function;
+        let function = self.function();
         let has_merge = function.blocks[block].merge.is_some();
         let is_simpler = match function.terminator(block).op {
             Op::Branch { then, otherwise } => [otherwise, then].into_iter().any(|target| {
                 self.edit(|function| {
+                    function.blocks[block].weights = None;
                     *function.terminator_mut(block) =
                         function.inst(Op::Jump(target), &[], &[], None)
                 })
@@ -119,12 +160,11 @@ impl<F: FnMut(&Shader, &Workload, &Outcome) -> bool> Shrinker<F> {
 
     /// Removes runs of instructions, whose results become constants.
     fn remove_instructions(&mut self) {
-        let mut length = body_sites(&self.shader.function).len().next_power_of_two();
+        let mut length = body_sites(self.function()).len().next_power_of_two();
         while length > 0 {
-            let mut end = body_sites(&self.shader.function).len();
+            let mut end = body_sites(self.function()).len();
             while end > 0 {
-                let (sites, start) =
-                    (body_sites(&self.shader.function), end.saturating_sub(length));
+                let (sites, start) = (body_sites(self.function()), end.saturating_sub(length));
                 let run = &sites[start.min(sites.len())..end.min(sites.len())];
                 if !run.is_empty() {
                     self.edit(|function| {
@@ -139,8 +179,8 @@ impl<F: FnMut(&Shader, &Workload, &Outcome) -> bool> Shrinker<F> {
 
     /// Puts an operand in place of a result, and an argument in place of a block's parameter.
     fn bypass_values(&mut self) {
-        for site in body_sites(&self.shader.function).into_iter().rev() {
-            let function = &self.shader.function;
+        for site in body_sites(self.function()).into_iter().rev() {
+            let function = self.function();
             let Some(inst) = function.blocks.get(site.0).and_then(|data| data.insts.get(site.1))
             else {
                 continue;
@@ -153,16 +193,20 @@ impl<F: FnMut(&Shader, &Workload, &Outcome) -> bool> Shrinker<F> {
                 .into_iter()
                 .any(|operand| self.edit(|function| remove(function, site, Some(operand.into()))));
         }
-        for block in self.shader.function.blocks.ids() {
-            let params = self.shader.function.blocks.get(block).map(|data| data.params.clone());
+        for block in self.function().blocks.ids() {
+            let params = self.function().blocks.get(block).map(|data| data.params.clone());
             for param in params.into_iter().flatten() {
-                let arguments = arguments_for(&self.shader.function, block, param);
+                let arguments = arguments_for(self.function(), block, param);
                 _ = arguments
                     .into_iter()
                     .any(|by| self.edit(|function| remove_param(function, block, param, by)));
             }
         }
     }
+}
+
+fn function_mut(shader: &mut Shader, position: usize) -> &mut Function {
+    shader.functions_mut().nth(position).expect("the function is still there")
 }
 
 /// A block, and a position in it.
@@ -221,6 +265,7 @@ fn absorb(function: &mut Function, block: Block, target: Block) {
     }
     let data = &mut function.blocks[block];
     data.insts.extend(absorbed.insts);
+    data.weights = absorbed.weights;
     data.merge = data.merge.filter(|&merge| merge != target).or(absorbed.merge);
 }
 
@@ -256,7 +301,7 @@ fn remove_dead(function: &mut Function) -> bool {
     // In postorder, a value's readers come before its definition.
     for &block in Cfg::new(function).reverse_postorder().iter().rev() {
         let is_needed = |inst: &Inst| {
-            let is_needed = matches!(inst.op, Op::Atomic(..))
+            let is_needed = matches!(inst.op, Op::Atomic(..) | Op::Call(_))
                 || function.results(inst).is_empty()
                 || function.defs(inst).any(|value| used.contains(value));
             function.uses(inst).filter(|_| is_needed).for_each(|value| _ = used.insert(value));
@@ -281,10 +326,37 @@ mod tests {
     /// The outcome under a planted fault: every `Xor` is an `Or`.
     fn is_miscompiled(shader: &Shader, workload: &Workload, expected: &Outcome) -> bool {
         let mut wrong = shader.clone();
-        let insts = wrong.function.blocks.values_mut().flat_map(|block| &mut block.insts);
+        let blocks = wrong.functions_mut().flat_map(|function| function.blocks.values_mut());
+        let insts = blocks.flat_map(|block| &mut block.insts);
         let xors = insts.filter(|inst| inst.op == Op::Arith(Arith::Xor));
         xors.for_each(|inst| inst.op = Op::Arith(Arith::Or));
         exact_outcome(&wrong, workload).is_ok_and(|outcome| outcome != *expected)
+    }
+
+    fn size(shader: &Shader) -> usize {
+        shader.functions().map(|function| body_sites(function).len()).sum()
+    }
+
+    #[test]
+    fn only_the_functions_that_matter_stay() {
+        let calls_from_callee = |shader: &Shader| {
+            let mut functions = shader.callees.iter().map(|callee| &callee.function);
+            functions.any(|function| {
+                function.blocks.ids().any(|block| function.calls(block).next().is_some())
+            })
+        };
+        let is_rich =
+            |(shader, _): &(Shader, _)| shader.callees.len() > 3 && calls_from_callee(shader);
+        for (shader, workload) in (0..).map(generate).filter(is_rich).take(3) {
+            let (small, _) = shrink(&shader, &workload, |shader, _, _| calls_from_callee(shader));
+            assert_eq!((small.callees.len(), size(&small)), (2, 1), "{}", shader.name);
+            assert!(
+                small
+                    .callees
+                    .iter()
+                    .all(|callee| callee.results.is_empty() && callee.params().count() == 0)
+            );
+        }
     }
 
     #[test]
@@ -292,11 +364,11 @@ mod tests {
         let fails = |(shader, workload): &(Shader, Workload)| {
             is_miscompiled(shader, workload, &exact_outcome(shader, workload).unwrap())
         };
-        let is_large = |(shader, _): &(Shader, _)| body_sites(&shader.function).len() > 150;
+        let is_large = |(shader, _): &(Shader, _)| size(shader) > 150;
         for (shader, workload) in (0..).map(generate).filter(is_large).filter(fails).take(5) {
             let small = shrink(&shader, &workload, is_miscompiled);
             assert!(fails(&small));
-            let size = body_sites(&small.0.function).len();
+            let size = size(&small.0);
             assert!(size <= 15, "{} still has {size} instructions", shader.name);
         }
     }
