@@ -47,7 +47,7 @@ pub fn write(path: &Path, bytes: &[u8]) -> Result<(), Failure> {
     };
     written.map_err(|error| match error.kind() {
         io::ErrorKind::BrokenPipe => Failure::closed_pipe(),
-        kind => Failure::input(format!("cannot write {}: {kind}", path.display())),
+        _ => Failure::input(format!("cannot write {}: {error}", path.display())),
     })
 }
 
@@ -82,7 +82,7 @@ fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
     let path = if old.is_some() { fs::canonicalize(path)? } else { std::path::absolute(path)? };
     let folder = path.parent().unwrap_or(&path);
     let mut new = tempfile::Builder::new().make_in(folder, |name| File::create_new(name))?;
-    new.write_all(bytes)?;
+    new.as_file_mut().write_all(bytes)?;
     old.into_iter().try_for_each(|old| new.as_file().set_permissions(old.permissions()))?;
     new.persist(&path).map(drop).map_err(|failure| failure.error)
 }

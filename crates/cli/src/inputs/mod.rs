@@ -95,22 +95,22 @@ impl<'a> Inputs<'a> {
 
     /// Applies `--grid`, whose value is written as in a file.
     pub fn set_grid(&mut self, value: &'a str) {
-        self.grid = Some(Text::flag("--grid", value));
+        self.grid = Some(Text::flag("--grid", "", value));
     }
 
     /// Applies `--vertices`.
     pub fn set_vertices(&mut self, value: &'a str) {
-        self.vertices = Some(Text::flag("--vertices", value));
+        self.vertices = Some(Text::flag("--vertices", "", value));
     }
 
     /// Applies `--fragments`.
     pub fn set_fragments(&mut self, value: &'a str) {
-        self.fragments = Some(Text::flag("--fragments", value));
+        self.fragments = Some(Text::flag("--fragments", "", value));
     }
 
     /// Applies `--arg NAME=VALUE`.
     pub fn set_arg(&mut self, name: &'a str, value: &'a str) {
-        self.args.push(Argument { name: name.into(), value: Text::flag(name, value) });
+        self.args.push(Argument { name: name.into(), value: Text::flag("--arg", name, value) });
     }
 }
 
@@ -132,3 +132,6 @@ fn entries<'de, D: Deserializer<'de>>(map: D) -> Result<Vec<(String, &'de RawVal
 
     map.deserialize_map(Entries)
 }
+
+#[cfg(test)]
+mod tests;

@@ -47,8 +47,8 @@ pub(super) struct Text<'a> {
 enum Origin<'a> {
     /// The whole text, of which this is a part.
     File(&'a str),
-    /// What the flag sets.
-    Flag(&'a str),
+    /// The flag, and for `--arg` the name.
+    Flag(&'static str, &'a str),
 }
 
 impl<'a> Text<'a> {
@@ -56,8 +56,8 @@ impl<'a> Text<'a> {
         Self { ron, folder, origin: Origin::File(ron) }
     }
 
-    pub fn flag(name: &'a str, ron: &'a str) -> Self {
-        Self { ron, folder: Path::new(""), origin: Origin::Flag(name) }
+    pub fn flag(flag: &'static str, name: &'a str, ron: &'a str) -> Self {
+        Self { ron, folder: Path::new(""), origin: Origin::Flag(flag, name) }
     }
 
     /// A value that was parsed out of this text.
@@ -90,8 +90,9 @@ impl<'a> Text<'a> {
     /// Moves a problem's position, which counts from the start of this text, into the file.
     pub fn locate(self, problem: Problem) -> InputError {
         match self.origin {
-            Origin::Flag(name) => {
-                let message = format!("in the value of {}: {}", quote(name), problem.message);
+            Origin::Flag(flag, name) => {
+                let flag = quote(format!("{flag} {name}").trim_end());
+                let message = format!("in {flag}: {}", problem.message);
                 InputError { problem: Problem { pos: None, message, ..problem }, in_flag: true }
             }
             Origin::File(whole) => {

@@ -242,7 +242,7 @@ fn nearest<'k>(name: &str, known: &[&'k str]) -> Option<&'k str> {
     let in_reach = known.iter().filter(|other| other.chars().count().abs_diff(length) <= reach);
     let ranked = in_reach.map(|&other| {
         let distance = strsim::osa_distance(&lower, &other.to_lowercase());
-        (distance, strsim::osa_distance(name, other), other)
+        (distance, (strsim::osa_distance(name, other), other.len().abs_diff(name.len())), other)
     });
     ranked.filter(|&(distance, ..)| distance <= reach && distance < length).min().map(|best| best.2)
 }

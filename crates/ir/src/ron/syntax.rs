@@ -11,6 +11,9 @@ use std::num::NonZeroU32;
 use super::{MAX_NESTING, Parsed};
 use crate::{Pos, Problem};
 
+/// A literal is read again for each component that it fills. Any `F32` can be spelled out in this many.
+const MAX_NUMBER_BYTES: usize = 160;
+
 /// What a token is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Kind {
@@ -146,7 +149,7 @@ impl<'a> Parser<'a> {
         }
         let (mut kind, text) = match self.text.as_bytes()[self.at..] {
             [b'"', ..] | [b'r', b'"' | b'#', ..] => (Kind::String, self.string()?),
-            [b'0'..=b'9' | b'-' | b'+' | b'.', ..] => (Kind::Number, self.number().into()),
+            [b'0'..=b'9' | b'-' | b'+' | b'.', ..] => (Kind::Number, self.number()?.into()),
             [b'[', ..] => (Kind::List, "".into()),
             [b'(' | b'a'..=b'z' | b'A'..=b'Z' | b'_', ..] => {
                 let word = self.take_while(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
@@ -192,11 +195,15 @@ impl<'a> Parser<'a> {
     }
 
     /// Takes all that may belong to a number. Its spelling is checked once its type is known.
-    fn number(&mut self) -> &'a str {
-        let start = self.at;
+    fn number(&mut self) -> Parsed<&'a str> {
+        let (start, pos) = (self.at, self.pos());
         self.at += 1;
         self.take_while(|byte| byte.is_ascii_alphanumeric() || b"_.+-".contains(&byte));
-        &self.text[start..self.at]
+        if self.at - start > MAX_NUMBER_BYTES {
+            let message = format!("a number has at most {MAX_NUMBER_BYTES} characters");
+            return Err(Problem::limit(Some(pos), message));
+        }
+        Ok(&self.text[start..self.at])
     }
 
     fn string(&mut self) -> Parsed<Cow<'a, str>> {

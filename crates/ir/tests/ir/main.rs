@@ -3,3 +3,4 @@
 mod analyses;
 mod eval;
 mod functions;
+mod ron;

@@ -56,6 +56,7 @@ pub fn samples() -> Vec<Sample> {
         sample!(softmax, Floats { relative: 1e-5, absolute: 0.0 }),
         sample!(sha256, Exact),
         sample!(chacha20, Exact),
+        sample!(queens, Exact),
         sample!(skinning, rounding),
         // The highlight's formula magnifies the error of the normal.
         sample!(pbr, Floats { relative: 1e-4, absolute: 0.0 }),

@@ -74,6 +74,11 @@ fn the_fragment_sample_both_keeps_and_discards() {
 }
 
 #[test]
+fn eight_queens_have_92_solutions() {
+    assert_eq!(interpret("queens").1.buffers, [92u64.to_le_bytes()]);
+}
+
+#[test]
 fn sha256_gives_the_digests_that_nist_publishes() {
     let published = concat!(
         "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad",

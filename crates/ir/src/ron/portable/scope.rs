@@ -18,6 +18,9 @@ use crate::ron::literal::parse_integer;
 use crate::ron::node::{Node, optional_list, quote, unknown_name};
 use crate::{Block, Op, Problem, Source, Type};
 
+/// Each component gets a copy of its name, so a long one is cut short.
+const MAX_LABEL_CHARS: usize = 64;
+
 #[derive(Default)]
 pub(super) struct Scope<'a> {
     bindings: FxHashMap<&'a str, Binding>,
@@ -85,6 +88,7 @@ impl<'a> Reader<'a, '_> {
 
     /// Gives `name` to the components in `value`.
     pub fn define(&mut self, name: Node<'a>, value: Span) -> Parsed<()> {
+        self.spend(name, name.text().len())?;
         let start = self.scope.slots.len();
         let literal_type = self.common_type(value.clone());
         for at in value {
@@ -132,12 +136,7 @@ impl<'a> Reader<'a, '_> {
     pub fn label(&mut self, name: &str, slots: Range<usize>) {
         let names = &mut self.builder.shader.function.value_names;
         let Scope { slots: all, label, .. } = &mut self.scope;
-        // A long name is not worth a copy for each component.
-        let name = name
-            .char_indices()
-            .nth(64)
-            .filter(|_| slots.len() > 1)
-            .map_or(name, |(end, _)| &name[..end]);
+        let name = name.char_indices().nth(MAX_LABEL_CHARS).map_or(name, |(end, _)| &name[..end]);
         for (index, source) in all[slots.clone()].iter().enumerate() {
             let Some(value) = source.value().filter(|&value| names.get(value).is_none()) else {
                 continue;

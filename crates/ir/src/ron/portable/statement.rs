@@ -55,14 +55,15 @@ impl<'a> Reader<'a, '_> {
                 return Err(name.refuse(message).with_help(help));
             }
             let before = slots.len();
-            slots.extend(selection.map(|slot| (slot, name.text())));
+            let whole = name.text().split(['.', '[']).next().unwrap_or_default();
+            slots.extend(selection.map(|slot| (slot, whole)));
             self.spend(name, slots.len() - before)?;
         }
         check_length(expression, &value, slots.len())?;
         for (index, (slot, name)) in slots.into_iter().enumerate() {
             let ty = self.builder.type_of(self.scope.slots[slot]);
             self.scope.slots[slot] = self.component(&value, index, ty)?;
-            self.label(name.split(['.', '[']).next().unwrap_or(name), slot..slot + 1);
+            self.label(name, slot..slot + 1);
         }
         Ok(())
     }

@@ -5,7 +5,7 @@ mod crypto;
 mod graphics;
 
 pub(super) use compute::{
-    histogram, mandelbrot, matmul, nbody, prefix_sum, reduce, saxpy, softmax,
+    histogram, mandelbrot, matmul, nbody, prefix_sum, queens, reduce, saxpy, softmax,
 };
 pub(super) use crypto::{chacha20, sha256};
 pub(super) use graphics::{pbr, skinning};
