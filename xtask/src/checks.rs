@@ -44,7 +44,7 @@ const fn task(name: &'static str, arguments: &'static str, needs: &'static [Tool
 
 const STEPS: &[Step] = &[
     cargo("format", "fmt --all --check"),
-    cargo("clippy", "clippy --workspace --all-targets --locked -- -D warnings"),
+    cargo("clippy", "clippy --workspace --all-targets --all-features --locked -- -D warnings"),
     cargo("tests", "test --workspace --locked --quiet"),
     task("table", "judge table", &[NVDISASM]),
     task("words", "judge words", &[PTXAS, NVDISASM]),

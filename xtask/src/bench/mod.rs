@@ -1,8 +1,12 @@
 //! `cargo xtask bench`: tables that measure the compiler, beside others and against itself.
 //!
 //! A table that only counts runs in any build. For one that takes times, the command starts itself
-//! again in a release build.
+//! again in a release build, with the cargo feature that the table needs.
 
+#[cfg(feature = "regalloc2")]
+mod scalar;
+#[cfg(feature = "peak-memory")]
+mod scaling;
 mod speed;
 mod spills;
 mod techniques;
@@ -13,6 +17,7 @@ use std::fmt::Display;
 use std::time::Duration;
 
 use anyhow::Result;
+use clap::{Command, Subcommand, value_parser};
 use sassafras_sm::Sm;
 use sassafras_testkit::{Sample, samples};
 use xshell::{Shell, cmd};
@@ -32,7 +37,7 @@ pub struct Args {
     this_build: bool,
 }
 
-#[derive(clap::Subcommand)]
+#[derive(Subcommand)]
 enum Table {
     /// Compile time and code size, beside ptxas.
     Speed(speed::Args),
@@ -40,32 +45,63 @@ enum Table {
     Spills,
     /// What each of the allocator's optional techniques buys.
     Techniques,
+    /// Inserted moves and spills, and the time to allocate, beside the regalloc2 crate.
+    Regalloc2 {
+        /// How many programs to allocate, with the seeds from 0 up.
+        #[arg(long, default_value_t = 100)]
+        programs: u64,
+    },
+    /// How time and memory grow with the size of a shader.
+    Scaling {
+        /// The instructions of the largest shaders.
+        #[arg(long, default_value_t = 1_000_000, value_parser = value_parser!(u32).range(1_000..=1_000_000))]
+        up_to: u32,
+    },
 }
 
 pub fn run(args: &Args) -> Result<()> {
-    let is_timed = !matches!(args.table, Some(Table::Spills));
-    if is_timed && !args.this_build {
-        return run_in_release_build();
+    let Some(table) = &args.table else { return run_all(args) };
+    if args.this_build || matches!(table, Table::Spills) {
+        return table.print(args.sm);
     }
-    let all = [Table::Speed(speed::Args::default()), Table::Spills, Table::Techniques];
-    let tables = if args.table.is_some() { args.table.as_slice() } else { &all };
-    for table in tables {
-        match table {
-            Table::Speed(own) => speed::run(args.sm, own)?,
-            Table::Spills => spills::run(args.sm)?,
-            Table::Techniques => techniques::run(args.sm)?,
-        }
+    // Timed tables share one build, but for that which counts allocations.
+    let feature = if matches!(table, Table::Scaling { .. }) { "peak-memory" } else { "regalloc2" };
+    let (shell, arguments) = (Shell::new()?, env::args_os().skip(1));
+    shell.change_dir(crate::root());
+    let command = cmd!(shell, "cargo run --quiet --release --package xtask --features {feature}");
+    let command = command.arg("--").args(arguments).arg("--this-build");
+    Ok(command.env("CARGO_PROFILE_RELEASE_DEBUG_ASSERTIONS", "false").quiet().run()?)
+}
+
+/// Each table gets a process, and so the build that it needs.
+fn run_all(args: &Args) -> Result<()> {
+    let (shell, xtask, sm) = (Shell::new()?, env::current_exe()?, args.sm.to_string());
+    let this_build = args.this_build.then_some("--this-build");
+    for table in Table::augment_subcommands(Command::default()).get_subcommands() {
+        let name = table.get_name();
+        println!("== {name}");
+        cmd!(shell, "{xtask} bench {name} --sm {sm} {this_build...}").quiet().run()?;
         println!();
     }
     Ok(())
 }
 
-fn run_in_release_build() -> Result<()> {
-    let (shell, arguments) = (Shell::new()?, env::args_os().skip(1));
-    shell.change_dir(crate::root());
-    let command =
-        cmd!(shell, "cargo run --quiet --release --package xtask -- {arguments...} --this-build");
-    Ok(command.env("CARGO_PROFILE_RELEASE_DEBUG_ASSERTIONS", "false").quiet().run()?)
+impl Table {
+    fn print(&self, sm: Sm) -> Result<()> {
+        match self {
+            Self::Speed(args) => speed::run(sm, args),
+            Self::Spills => spills::run(sm),
+            Self::Techniques => techniques::run(sm),
+            #[cfg(feature = "regalloc2")]
+            Self::Regalloc2 { programs } => scalar::run(sm, *programs),
+            #[cfg(not(feature = "regalloc2"))]
+            Self::Regalloc2 { .. } => anyhow::bail!("this build lacks the feature `regalloc2`"),
+            #[cfg(feature = "peak-memory")]
+            Self::Scaling { up_to } => scaling::run(sm, *up_to as usize),
+            #[cfg(not(feature = "peak-memory"))]
+            Self::Scaling { .. } => anyhow::bail!("this build lacks the feature `peak-memory`"),
+        }
+    }
 }
 
 fn compute_samples() -> Vec<Sample> {

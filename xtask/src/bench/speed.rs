@@ -23,7 +23,7 @@ const COPIES: u32 = 100;
 /// Our compiler runs in batches of [`COPIES`] for at least this long, since CPU clocks can be coarse.
 const LEAST_TIME: Duration = Duration::from_millis(250);
 
-#[derive(clap::Args, Default)]
+#[derive(clap::Args)]
 pub struct Args {
     /// The register budget of both compilers. ptxas takes none below 24.
     #[arg(long, value_parser = clap::value_parser!(u32).range(24..=255))]

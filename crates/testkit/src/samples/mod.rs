@@ -57,6 +57,12 @@ pub fn samples() -> Vec<Sample> {
         sample!(sha256, Exact),
         sample!(chacha20, Exact),
         sample!(queens, Exact),
+        sample!(keccak, Exact),
+        // Each result is a sum of 1,024 terms of about 1, turned by approximate sines.
+        sample!(fft, Floats { relative: 1e-5, absolute: 1e-4 }),
+        sample!(attention, rounding),
+        // Every bounce off a sphere magnifies the error of a ray.
+        sample!(path_tracer, Floats { relative: 2e-4, absolute: 2e-4 }),
         sample!(skinning, rounding),
         // The highlight's formula magnifies the error of the normal.
         sample!(pbr, Floats { relative: 1e-4, absolute: 0.0 }),

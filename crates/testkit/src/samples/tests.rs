@@ -89,6 +89,15 @@ fn sha256_gives_the_digests_that_nist_publishes() {
 }
 
 #[test]
+fn keccak_gives_the_digests_that_nist_publishes() {
+    let published = concat!(
+        "a7ffc6f8bf1ed76651c14756a061d662f580ff4de43b49fa82d80a4b80f8434a",
+        "79f38adec5c20307a98ef76e8324afbfd46cfd81b22e3973c65fa1bd9de31787",
+    );
+    assert_eq!(&buffer_as_hex("keccak")[..published.len()], published);
+}
+
+#[test]
 fn chacha20_gives_the_ciphertext_of_rfc_8439() {
     let published = concat!(
         "6e2e359a2568f98041ba0728dd0d6981e97e7aec1d4360c20a27afccfd9fae0b",

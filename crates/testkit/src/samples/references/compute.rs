@@ -2,6 +2,7 @@
 //! states; elsewhere the work is done in f64.
 
 use std::array::from_fn;
+use std::f64::consts::TAU;
 
 use super::Memory;
 
@@ -99,4 +100,36 @@ pub fn queens(memory: &mut Memory) {
         if columns.len() == n { 1 } else { deeper.sum() }
     }
     memory.store_bytes("solutions", count(memory.size("n"), &[]).to_le_bytes());
+/// The sum that defines the transform.
+pub fn fft(memory: &mut Memory) {
+    const POINTS: usize = 1024;
+    let turns: [_; POINTS] = from_fn(|step| (-TAU * step as f64 / POINTS as f64).sin_cos());
+    let bin = |signal: &[[f32; 2]], frequency: usize| {
+        let sum = signal.iter().enumerate().fold([0.0; 2], |[x, y], (time, point)| {
+            let ([re, im], (sin, cos)) = (point.map(f64::from), turns[time * frequency % POINTS]);
+            [x + re * cos - im * sin, y + re * sin + im * cos]
+        });
+        sum.map(|part| part as f32)
+    };
+    let floats = memory.floats("signals");
+    let signals = floats.as_chunks().0.chunks(POINTS);
+    let spectra = signals.flat_map(|signal| (0..POINTS).flat_map(move |at| bin(signal, at)));
+    memory.store_floats("spectra", spectra);
+}
+
+pub fn attention(memory: &mut Memory) {
+    let rows = |name| -> Vec<[f64; 32]> {
+        memory.floats(name).as_chunks().0.iter().map(|row| row.map(f64::from)).collect()
+    };
+    let [queries, keys, values] = ["queries", "keys", "values"].map(rows);
+    let scale = f64::from(memory.float("scale"));
+    let out = queries.iter().enumerate().flat_map(|(row, query)| {
+        let score = |key: &[f64; 32]| query.iter().zip(key).map(|(q, k)| q * k).sum::<f64>();
+        let weights: Vec<f64> = keys[..=row].iter().map(|key| (scale * score(key)).exp()).collect();
+        from_fn::<_, 32, _>(|column| {
+            let terms = weights.iter().zip(&values).map(|(weight, value)| weight * value[column]);
+            (terms.sum::<f64>() / weights.iter().sum::<f64>()) as f32
+        })
+    });
+    memory.store_floats("out", out);
 }

@@ -1,15 +1,25 @@
-//! SHA-256 and ChaCha20, by RustCrypto's implementations.
+//! SHA-256, SHA3-256 and ChaCha20, by RustCrypto's implementations.
 
 use chacha20::ChaCha20;
 use chacha20::cipher::{KeyIvInit, StreamCipher, StreamCipherSeek};
 use sha2::{Digest, Sha256};
+use sha3::Sha3_256;
 
 use super::Memory;
 
 pub fn sha256(memory: &mut Memory) {
-    let messages = memory.bytes("messages").chunks(4 * memory.size("stride"));
+    hash::<Sha256>(memory, size_of::<u32>());
+}
+
+pub fn keccak(memory: &mut Memory) {
+    hash::<Sha3_256>(memory, size_of::<u64>());
+}
+
+/// The stride counts words of `word_bytes`.
+fn hash<Hash: Digest>(memory: &mut Memory, word_bytes: usize) {
+    let messages = memory.bytes("messages").chunks(word_bytes * memory.size("stride"));
     let sized = messages.zip(memory.words("lengths")).take(memory.size("n"));
-    let digests = sized.flat_map(|(message, length)| Sha256::digest(&message[..length as usize]));
+    let digests = sized.flat_map(|(message, length)| Hash::digest(&message[..length as usize]));
     memory.store_bytes("digests", digests);
 }
 

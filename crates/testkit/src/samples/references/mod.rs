@@ -3,12 +3,15 @@
 mod compute;
 mod crypto;
 mod graphics;
+mod path_tracer;
 
 pub(super) use compute::{
     histogram, mandelbrot, matmul, nbody, prefix_sum, queens, reduce, saxpy, softmax,
+    attention, fft, histogram, mandelbrot, matmul, nbody, prefix_sum, reduce, saxpy, softmax,
 };
-pub(super) use crypto::{chacha20, sha256};
+pub(super) use crypto::{chacha20, keccak, sha256};
 pub(super) use graphics::{pbr, skinning};
+pub(super) use path_tracer::path_tracer;
 use sassafras_ir::Shader;
 use sassafras_workload::{Arg, Outcome, Texture, Workload};
 

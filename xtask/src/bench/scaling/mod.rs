@@ -1,0 +1,99 @@
+//! `bench scaling`: how the time and memory of `compile` grow, one dimension of a shader at a time.
+//!
+//! Memory is the peak of the heap during the call, above what it held before. Counting that slows every
+//! allocation a little, so this table has a build of its own.
+
+mod shapes;
+
+use std::alloc::System;
+use std::hint::black_box;
+use std::iter::successors;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result};
+use peakmem_alloc::{PeakMemAlloc, PeakMemAllocTrait};
+use sassafras::{Options, Shader, compile_observed};
+use sassafras_sm::Sm;
+
+use self::shapes::{SHAPES, Shape};
+
+#[global_allocator]
+static HEAP: PeakMemAlloc<System> = PeakMemAlloc::system();
+
+const SMALLEST: usize = 1_000;
+const STEP: usize = 10;
+/// The most that a step may multiply time or memory by.
+const MOST_GROWTH: f64 = 15.0;
+/// Fewer than the values that are live in any shape, so that all of the allocator runs.
+const BUDGET: u32 = 32;
+/// A shader is compiled again and again for this long, and the fastest run counts.
+const LEAST_TIME: Duration = Duration::from_secs(1);
+
+struct Figures {
+    time: Duration,
+    peak_bytes: usize,
+    slowest_pass: (Duration, &'static str),
+}
+
+pub fn run(sm: Sm, up_to: usize) -> Result<()> {
+    println!("{sm}, {BUDGET} registers; a step of more than {MOST_GROWTH} times is marked with !\n");
+    print_row(["", "size", "instructions", "time, ms", "times", "memory, KiB", "times", "slowest pass"]);
+    let options = Options::new(sm).max_regs(BUDGET);
+    SHAPES.iter().try_for_each(|shape| grow(shape, &options, up_to))
+}
+
+fn grow(shape: &Shape, options: &Options, up_to: usize) -> Result<()> {
+    let mut last: Option<Figures> = None;
+    for about in successors(Some(SMALLEST), |size| Some(size * STEP)).take_while(|&it| it <= up_to) {
+        let size = about / shape.instructions_each;
+        let shader = Shader::from_ir((shape.build)(size))?;
+        let blocks = shader.ir().function.blocks.values();
+        let instructions: usize = blocks.map(|block| block.insts.len()).sum();
+        let figures =
+            fastest(&shader, options).with_context(|| format!("{} of {size}", shape.name))?;
+        let growth = |figure: fn(&Figures) -> f64| {
+            last.as_ref().map_or(String::new(), |last| {
+                let ratio = figure(&figures) / figure(last);
+                format!("{ratio:.1}{}", if ratio > MOST_GROWTH { '!' } else { ' ' })
+            })
+        };
+        let (pass_time, pass) = figures.slowest_pass;
+        print_row([
+            shape.name,
+            &size.to_string(),
+            &instructions.to_string(),
+            &format!("{:.2}", figures.time.as_secs_f64() * 1e3),
+            &growth(|figures| figures.time.as_secs_f64()),
+            &(figures.peak_bytes >> 10).to_string(),
+            &growth(|figures| figures.peak_bytes as f64),
+            &format!("{pass}, {:.0}%", 100.0 * pass_time.div_duration_f64(figures.time)),
+        ]);
+        last = Some(figures);
+    }
+    Ok(())
+}
+
+fn fastest(shader: &Shader, options: &Options) -> Result<Figures> {
+    let start = Instant::now();
+    let mut best = measure(shader, options)?;
+    while start.elapsed() < LEAST_TIME {
+        best = std::cmp::min_by_key(best, measure(shader, options)?, |figures| figures.time);
+    }
+    Ok(best)
+}
+
+fn measure(shader: &Shader, options: &Options) -> Result<Figures> {
+    let mut slowest_pass = (Duration::ZERO, "");
+    HEAP.reset_peak_memory();
+    let start = Instant::now();
+    black_box(compile_observed(shader, options, |progress| {
+        slowest_pass = slowest_pass.max((progress.elapsed(), progress.pass()));
+    })?);
+    Ok(Figures { time: start.elapsed(), peak_bytes: HEAP.get_peak_memory(), slowest_pass })
+}
+
+fn print_row([name, size, instructions, time, longer, memory, more, pass]: [&str; 8]) {
+    println!(
+        "{name:<12} {size:>8} {instructions:>13} {time:>10} {longer:>7} {memory:>12} {more:>7}  {pass}"
+    );
+}
