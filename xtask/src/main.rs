@@ -8,6 +8,7 @@ mod hw_test;
 mod judges;
 mod matrix;
 mod nvdisasm;
+mod plant;
 mod ptxas_runs;
 mod tools;
 
@@ -35,6 +36,8 @@ enum Task {
     JudgeSim(ptxas_runs::Args),
     /// Runs random programs on the simulator and the interpreter, and shrinks those that differ.
     Fuzz(fuzz::Args),
+    /// Plants faults in allocated code, and fails if the checker misses one that changes a result.
+    Plant(plant::Args),
     /// Builds one self-contained program that runs the samples and random kernels on a GPU.
     HwTest(hw_test::Args),
     /// Measures compile time and code, beside other compilers and with techniques switched off.
@@ -52,6 +55,7 @@ impl Task {
             Self::Matrix(args) => matrix::run(&args),
             Self::JudgeSim(args) => ptxas_runs::run(&args),
             Self::Fuzz(args) => fuzz::run(&args),
+            Self::Plant(args) => plant::run(&args),
             Self::HwTest(args) => hw_test::run(&args),
             #[cfg(unix)]
             Self::Bench(args) => bench::run(&args),

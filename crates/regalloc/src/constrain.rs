@@ -66,7 +66,11 @@ fn needs_copy(function: &Function, inst: &Inst, at: usize, constraint: Constrain
     match constraint {
         _ if source.value().is_none() => constraint != Constraint::Apart || is_pinned(&sources[at]),
         Constraint::Tied(_) => true,
-        Constraint::Fixed(_) if matches!(inst.op, Op::Call(_)) || function.results(inst).iter().any(is_fixed) => true,
+        Constraint::Fixed(_)
+            if matches!(inst.op, Op::Call(_)) || function.results(inst).iter().any(is_fixed) =>
+        {
+            true
+        }
         Constraint::Apart => sources.iter().filter(|other| other.source == source).count() > 1,
         _ => sources[..at].iter().any(|other| is_pinned(other) && other.source == source),
     }

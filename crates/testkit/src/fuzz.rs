@@ -16,7 +16,7 @@ use crate::constraints::add_constraints;
 use crate::{exact_outcome, generate, shrink, simulate};
 
 /// Every generated program fits in this many registers.
-const TIGHTEST_BUDGET: u32 = 20;
+pub(crate) const TIGHTEST_BUDGET: u32 = 20;
 
 /// A random program's seed, with what it is compiled for.
 #[derive(Clone, Copy, Debug)]

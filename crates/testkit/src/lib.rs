@@ -4,6 +4,7 @@ mod constraints;
 pub mod fuzz;
 mod generate;
 pub mod matrix;
+pub mod plant;
 mod ptx;
 mod samples;
 mod shrink;

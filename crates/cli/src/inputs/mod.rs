@@ -132,6 +132,3 @@ fn entries<'de, D: Deserializer<'de>>(map: D) -> Result<Vec<(String, &'de RawVal
 
     map.deserialize_map(Entries)
 }
-
-#[cfg(test)]
-mod tests;

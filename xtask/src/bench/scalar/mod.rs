@@ -40,7 +40,17 @@ pub fn run(sm: Sm, programs: u64) -> Result<()> {
         blocks().count(),
         blocks().map(|block| block.insts.len()).sum::<usize>(),
     );
-    print_row(["registers", "moves", "spills", "reloads", "all three", "", "time, µs", "", "fewer"]);
+    print_row([
+        "registers",
+        "moves",
+        "spills",
+        "reloads",
+        "all three",
+        "",
+        "time, µs",
+        "",
+        "fewer",
+    ]);
     let (mut overall, mut all_wins) = ([Cost::default(); 2], [0; 2]);
     for gprs in BUDGETS {
         let budget = Budget { sm, gprs, stack_pointer: None, reserved_uniforms: 0 };
@@ -59,7 +69,9 @@ pub fn run(sm: Sm, programs: u64) -> Result<()> {
         print_pair(&(gprs - RESERVED_GPRS).to_string(), total, wins);
     }
     print_pair("all", overall, all_wins);
-    println!("\nCounts are weighted by frequency. `fewer` counts the programs that each side wins.");
+    println!(
+        "\nCounts are weighted by frequency. `fewer` counts the programs that each side wins."
+    );
     Ok(())
 }
 

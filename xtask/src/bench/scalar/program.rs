@@ -56,7 +56,8 @@ impl Generator {
     fn narrowed(&mut self, scope: &Scope) -> Scope {
         let share = 0.4 + 0.6 * self.rng.f64();
         let mut part = |all: &[usize]| {
-            self.rng.choose_multiple(all.iter().copied(), (all.len() as f64 * share).ceil() as usize)
+            self.rng
+                .choose_multiple(all.iter().copied(), (all.len() as f64 * share).ceil() as usize)
         };
         let only_read: Vec<usize> =
             scope.read.iter().copied().filter(|it| !scope.written.contains(it)).collect();

@@ -36,15 +36,27 @@ struct Figures {
 }
 
 pub fn run(sm: Sm, up_to: usize) -> Result<()> {
-    println!("{sm}, {BUDGET} registers; a step of more than {MOST_GROWTH} times is marked with !\n");
-    print_row(["", "size", "instructions", "time, ms", "times", "memory, KiB", "times", "slowest pass"]);
+    println!(
+        "{sm}, {BUDGET} registers; a step of more than {MOST_GROWTH} times is marked with !\n"
+    );
+    print_row([
+        "",
+        "size",
+        "instructions",
+        "time, ms",
+        "times",
+        "memory, KiB",
+        "times",
+        "slowest pass",
+    ]);
     let options = Options::new(sm).max_regs(BUDGET);
     SHAPES.iter().try_for_each(|shape| grow(shape, &options, up_to))
 }
 
 fn grow(shape: &Shape, options: &Options, up_to: usize) -> Result<()> {
     let mut last: Option<Figures> = None;
-    for about in successors(Some(SMALLEST), |size| Some(size * STEP)).take_while(|&it| it <= up_to) {
+    for about in successors(Some(SMALLEST), |size| Some(size * STEP)).take_while(|&it| it <= up_to)
+    {
         let size = about / shape.instructions_each;
         let shader = Shader::from_ir((shape.build)(size))?;
         let blocks = shader.ir().function.blocks.values();

@@ -55,7 +55,9 @@ fn many_blocks(branches: usize) -> Shader {
             mixer.builder.jump(join, &args);
         }
         mixer.builder.switch_to(join);
-        changed.iter().for_each(|&at| mixer.window[at] = mixer.builder.block_param(join, Type::F32));
+        changed
+            .iter()
+            .for_each(|&at| mixer.window[at] = mixer.builder.block_param(join, Type::F32));
     }
     mixer.finish()
 }
@@ -100,7 +102,8 @@ impl Mixer {
         let limit = builder.param("limit", ParamType::U32);
         let thread = builder.builtin(Builtin::GlobalId(Axis::X));
         let address = builder.ternary(Arith::Element, data, thread, 4 * values as u32);
-        let window = (0..values).map(|at| builder.load(word(at), Type::F32, 1, address)[0]).collect();
+        let window =
+            (0..values).map(|at| builder.load(word(at), Type::F32, 1, address)[0]).collect();
         Self { builder, window, next: 0, reach: 7, address, counter: 0u32.into(), limit }
     }
 

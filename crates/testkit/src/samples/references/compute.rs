@@ -94,12 +94,16 @@ pub fn queens(memory: &mut Memory) {
     /// The ways to go on from the queens in `columns`, one for each row so far.
     fn count(n: usize, columns: &[usize]) -> u64 {
         let is_safe = |&new: &usize| {
-            (1..).zip(columns.iter().rev()).all(|(rows, &old)| ![0, rows].contains(&new.abs_diff(old)))
+            (1..)
+                .zip(columns.iter().rev())
+                .all(|(rows, &old)| ![0, rows].contains(&new.abs_diff(old)))
         };
         let deeper = (0..n).filter(is_safe).map(|new| count(n, &[columns, &[new]].concat()));
         if columns.len() == n { 1 } else { deeper.sum() }
     }
     memory.store_bytes("solutions", count(memory.size("n"), &[]).to_le_bytes());
+}
+
 /// The sum that defines the transform.
 pub fn fft(memory: &mut Memory) {
     const POINTS: usize = 1024;

@@ -6,8 +6,8 @@ mod graphics;
 mod path_tracer;
 
 pub(super) use compute::{
-    histogram, mandelbrot, matmul, nbody, prefix_sum, queens, reduce, saxpy, softmax,
-    attention, fft, histogram, mandelbrot, matmul, nbody, prefix_sum, reduce, saxpy, softmax,
+    attention, fft, histogram, mandelbrot, matmul, nbody, prefix_sum, queens, reduce, saxpy,
+    softmax,
 };
 pub(super) use crypto::{chacha20, keccak, sha256};
 pub(super) use graphics::{pbr, skinning};

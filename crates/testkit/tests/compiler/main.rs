@@ -1,0 +1,17 @@
+//! Small programs that are known to break GPU compilers, compiled with every check on and simulated.
+//!
+//! Each test also asserts that the situation it is about arose, so that a change to the compiler
+//! cannot quietly make it a test of nothing.
+
+mod copies;
+mod divergence;
+mod harness;
+mod pins;
+mod planted;
+mod refusals;
+mod selected;
+mod spills;
+mod stability;
+mod targets;
+mod timing;
+mod vectors;
