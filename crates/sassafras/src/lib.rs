@@ -43,3 +43,11 @@ pub use passes::{compile_selected, compile_tampered};
 pub use sassafras_sm::{Sm, UnknownSm};
 pub use shader::Shader;
 pub use stats::Stats;
+
+/// The settings for [`Shader::from_spirv`], and what it finds in a module.
+pub mod spirv {
+    pub use sassafras_spirv::{
+        Binding, Descriptor, DriverValue, ImageInfo, Layout, Location, Options, Reflection,
+        Resource, ResourceKind, Stage, is_spirv,
+    };
+}
