@@ -3,6 +3,7 @@
 #[cfg(unix)]
 mod bench;
 mod checks;
+mod corpus;
 mod fuzz;
 mod hw_test;
 mod judges;
@@ -26,8 +27,10 @@ enum Task {
     Sassafras(Box<sassafras_cli::Command>),
     /// Runs every check: format, clippy, tests, the outside judges and the SM matrix.
     Test(checks::Args),
-    /// Fetches NVIDIA's ptxas, nvdisasm and cuobjdump into `target/`, and prints their paths.
+    /// Fetches NVIDIA's tools, glslang and lavapipe into `target/`, and prints their paths.
     Tools,
+    /// Fetches 634 real shaders into `target/`, and with `--check` compiles them all.
+    Corpus(corpus::Args),
     /// Compares our encodings and files with what NVIDIA's tools read and write.
     Judge(judges::Args),
     /// Compiles and runs every sample for each SM version and register budget in `ci/matrix.ron`.
@@ -51,6 +54,7 @@ impl Task {
             Self::Sassafras(command) => std::process::exit(command.run().into()),
             Self::Test(args) => checks::run(&args),
             Self::Tools => tools::run(),
+            Self::Corpus(args) => corpus::run(&args),
             Self::Judge(args) => judges::run(&args),
             Self::Matrix(args) => matrix::run(&args),
             Self::JudgeSim(args) => ptxas_runs::run(&args),
