@@ -120,9 +120,14 @@ impl Registers {
         threads: Option<u32>,
         shared_bytes: u32,
     ) -> PerFile<u32> {
-        let needed = |file| analyses.pressure[file] + self.reserved(file).len() as u32;
-        let general =
-            function.operands.iter().filter_map(fixed_end).fold(needed(RegFile::R), u32::max);
+        let mut needed =
+            PerFile::from_fn(|file| analyses.pressure[file] + self.reserved(file).len() as u32);
+        for operand in &function.operands {
+            if let Some((end, value)) = fixed_end(operand).zip(operand.value()) {
+                needed[function.file(value)] = needed[function.file(value)].max(end);
+            }
+        }
+        let general = needed[RegFile::R];
         PerFile::from_fn(|file| {
             self.ends[file].min(match (file, function.is_callee) {
                 (RegFile::Mem, _) | (RegFile::UR | RegFile::UP, true) => 0,
@@ -131,7 +136,7 @@ impl Registers {
                     self.budget.sm.occupancy_step(general + RESERVED_GPRS, threads, shared_bytes)
                         - RESERVED_GPRS
                 }
-                (_, true) => needed(file),
+                (_, true) => needed[file],
                 (_, false) => u32::MAX,
             })
         })

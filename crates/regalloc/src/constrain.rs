@@ -62,17 +62,23 @@ fn copy_sources(
 fn needs_copy(function: &Function, inst: &Inst, at: usize, constraint: Constraint) -> bool {
     let sources = function.sources(inst);
     let source = sources[at].source;
-    let is_fixed = |operand: &Operand| matches!(operand.constraint, Constraint::Fixed(_));
     match constraint {
         _ if source.value().is_none() => constraint != Constraint::Apart || is_pinned(&sources[at]),
-        Constraint::Tied(_) => true,
-        Constraint::Fixed(_)
-            if matches!(inst.op, Op::Call(_)) || function.results(inst).iter().any(is_fixed) =>
-        {
-            true
-        }
+        _ if must_die(function, inst, constraint) => true,
         Constraint::Apart => sources.iter().filter(|other| other.source == source).count() > 1,
         _ => sources[..at].iter().any(|other| is_pinned(other) && other.source == source),
+    }
+}
+
+/// Whether a result may be given the registers of a source with this constraint, whatever else is live.
+pub(crate) fn must_die(function: &Function, inst: &Inst, constraint: Constraint) -> bool {
+    let is_fixed = |operand: &Operand| matches!(operand.constraint, Constraint::Fixed(_));
+    match constraint {
+        Constraint::Tied(_) => true,
+        Constraint::Fixed(_) => {
+            matches!(inst.op, Op::Call(_)) || function.results(inst).iter().any(is_fixed)
+        }
+        _ => false,
     }
 }
 

@@ -11,9 +11,10 @@
 use std::ops::Range;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use sassafras_ir::{Block, Function, IdVec, Inst, Lists, Op, Source, Value};
+use sassafras_ir::{Block, Function, IdVec, Inst, Lists, Op, Operand, Source, Value, vectors};
 use sassafras_sm::RegFile;
 
+use crate::constrain::must_die;
 use crate::demand::is_pinned;
 use crate::room::Room;
 use crate::{Analyses, Event, Tally};
@@ -23,6 +24,9 @@ const MAX_BLOCKS: usize = 64;
 /// What a value costs at an instruction where it ends a vector source's death: a vector result can
 /// then no longer take the vector's registers.
 const VECTOR_SLACK: i32 = 4;
+/// More than any file has: a result overwrites the value there, so it cannot be kept for the next
+/// iteration.
+const NO_ROOM: i32 = 1 << 16;
 
 #[derive(Clone, Copy)]
 struct Reload {
@@ -102,14 +106,15 @@ fn survey(function: &Function, analyses: &Analyses) -> (Vec<Reload>, Lists<Value
         touches.extend(function.blocks[block].params.iter().map(|&param| (param, entry)));
         for (point, inst) in analyses.block_insts(function, block) {
             let has_vector_result = function.results(inst).iter().any(is_pinned);
-            for source in function.sources(inst) {
-                let slack = if has_vector_result && is_pinned(source) { VECTOR_SLACK } else { 1 };
-                touches.extend(
-                    source
-                        .value()
-                        .filter(|&value| !is_slot(value))
-                        .map(|value| (value, Touch { point, slack })),
-                );
+            for (_, vector) in vectors(function.sources(inst)) {
+                let slack = match vector[0] {
+                    leader if must_die(function, inst, leader.constraint) => NO_ROOM,
+                    leader if has_vector_result && is_pinned(&leader) => VECTOR_SLACK,
+                    _ => 1,
+                };
+                let values =
+                    vector.iter().filter_map(Operand::value).filter(|&value| !is_slot(value));
+                touches.extend(values.map(|value| (value, Touch { point, slack })));
             }
             for value in function.defs(inst) {
                 touches.push((value, Touch { point, slack: 0 }));

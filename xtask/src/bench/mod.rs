@@ -108,6 +108,11 @@ fn compute_samples() -> Vec<Sample> {
     samples().into_iter().filter(|sample| sample.shader.stage.threads().is_some()).collect()
 }
 
+/// The compute samples with no local array, whose accesses could not be told from spills.
+fn spill_samples() -> Vec<Sample> {
+    compute_samples().into_iter().filter(|sample| sample.shader.local.bytes() == 0).collect()
+}
+
 /// The least of several times for the same work, which is the one that other processes added least to.
 fn least_time(runs: usize, mut time: impl FnMut() -> Result<Duration>) -> Result<Duration> {
     (0..runs).try_fold(Duration::MAX, |least, _| Ok(least.min(time()?)))

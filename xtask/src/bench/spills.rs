@@ -9,12 +9,12 @@ use sassafras_sm::Sm;
 use sassafras_testkit::{Sample, ptx};
 
 use super::work::Work;
-use super::{BUDGETS, both, change, compute_samples};
+use super::{BUDGETS, both, change, spill_samples};
 use crate::tools::{self, PTXAS};
 
 pub fn run(sm: Sm) -> Result<()> {
     PTXAS.path()?;
-    let samples = compute_samples();
+    let samples = spill_samples();
     println!("{sm}, as executed on the simulator; each pair is sassafras, then ptxas\n");
     print_row(["", "spill bytes", "", "spill accesses", "instructions", "", "registers"]);
     let mut totals = Vec::new();

@@ -13,7 +13,7 @@ use sassafras_sm::Sm;
 use sassafras_testkit::Sample;
 
 use super::work::Work;
-use super::{BUDGETS, both, change, compute_samples, least_time};
+use super::{BUDGETS, both, change, least_time, spill_samples};
 
 const TIMED_RUNS: usize = 9;
 
@@ -42,7 +42,7 @@ struct Case<'a> {
 }
 
 pub fn run(sm: Sm) -> Result<()> {
-    let (samples, mut cases) = (compute_samples(), Vec::new());
+    let (samples, mut cases) = (spill_samples(), Vec::new());
     for sample in &samples {
         let shader = Shader::from_ron(sample.text)?;
         cases.extend(BUDGETS.map(|budget| Case { sample, shader: shader.clone(), sm, budget }));
