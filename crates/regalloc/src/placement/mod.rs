@@ -127,7 +127,7 @@ struct Placer<'a> {
 impl Placer<'_> {
     fn place(&mut self, pieces: &[Piece], placement: &mut Placement) {
         pieces.iter().for_each(|piece| self.add_piece(piece));
-        self.network.settle();
+        self.network.solve();
         for piece in pieces {
             let [entry, exit] =
                 self.ends(piece).map(|node| node.is_none_or(|node| self.network.in_register(node)));

@@ -3,6 +3,10 @@
 //! A node's bias is what is saved by having the value in a register there, and a link's weight is what
 //! it costs if its two nodes differ. Each node in turn takes the side that its bias and its neighbours
 //! pull it to. Every change lowers the total cost, so the network settles, in a local minimum.
+//!
+//! Small networks, which most are, get the exact answer from [`cut`] in about the same time.
+
+mod cut;
 
 use std::collections::VecDeque;
 
@@ -11,6 +15,8 @@ use std::collections::VecDeque;
 const DEAD_ZONE: f64 = 1.0 / 8192.0;
 /// The updates that a node gets, on average, before the network is taken as it is.
 const MAX_ROUNDS: usize = 10;
+/// The time of a cut grows faster than its network.
+const MAX_CUT_NODES: usize = 64;
 
 #[derive(Clone, Copy, Default)]
 struct Node {
@@ -21,6 +27,8 @@ struct Node {
     is_queued: bool,
     /// Its latest entry in [`Network::arcs`].
     arcs: Option<u32>,
+    /// The arc by which the current search of a cut came here.
+    reached_by: Option<u32>,
 }
 
 /// One direction of a link, in its node's list.
@@ -31,7 +39,7 @@ struct Arc {
     next: Option<u32>,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Network {
     nodes: Vec<Node>,
     arcs: Vec<Arc>,
@@ -69,10 +77,36 @@ impl Network {
         self.nodes[node].side > 0
     }
 
-    pub fn settle(&mut self) {
+    pub fn solve(&mut self) {
         self.queue.clear();
+        if self.nodes.len() <= MAX_CUT_NODES { self.cut() } else { self.settle() }
+    }
+
+    /// Nodes that a hot loop links cannot change sides one by one, so they start on the same one. From
+    /// the heaviest link down, two groups become one unless each pulls its own way harder than the link.
+    fn start_in_groups(&mut self) {
+        let pull = |node: &Node| if node.must_spill { f64::NEG_INFINITY } else { node.bias };
+        let mut pulls: Vec<f64> = self.nodes.iter().map(pull).collect();
+        let mut groups = (0..self.nodes.len()).collect::<Vec<usize>>();
+        let mut links: Vec<&[Arc]> = self.arcs.chunks(2).collect();
+        links.sort_by(|a, b| b[0].weight.total_cmp(&a[0].weight));
+        for link in links {
+            let [a, b] = [0, 1].map(|end| root(&mut groups, link[end].to as usize));
+            let opposed = pulls[a].max(pulls[b]).min(-pulls[a].min(pulls[b]));
+            if a != b && opposed <= link[0].weight {
+                groups[a] = b;
+                pulls[b] += pulls[a];
+            }
+        }
         for (index, node) in self.nodes.iter_mut().enumerate() {
-            node.side = -i8::from(node.must_spill);
+            node.side =
+                pulls[root(&mut groups, index)].partial_cmp(&0.0).map_or(0, |side| side as i8);
+        }
+    }
+
+    fn settle(&mut self) {
+        self.start_in_groups();
+        for (index, node) in self.nodes.iter_mut().enumerate() {
             node.is_queued = true;
             self.queue.push_back(index);
         }
@@ -110,10 +144,18 @@ impl Network {
     }
 }
 
+fn root(groups: &mut [usize], mut node: usize) -> usize {
+    while groups[node] != node {
+        groups[node] = groups[groups[node]];
+        node = groups[node];
+    }
+    node
+}
+
 fn neighbours(arcs: &[Arc], node: Node) -> impl Iterator<Item = Arc> {
     let arc = |at: Option<u32>| at.map(|at| arcs[at as usize]);
     std::iter::successors(arc(node.arcs), move |last| arc(last.next))
 }
 
 #[cfg(test)]
-mod exact;
+mod tests;
