@@ -33,6 +33,12 @@ impl Budget {
         }
     }
 
+    /// The error for an instruction whose operands need a budget of `least`.
+    pub(crate) fn too_small(&self, least: u32, pos: Option<Pos>) -> Problem {
+        let message = format!("this instruction's operands do not fit in {} registers", self.gprs);
+        Problem::limit(pos, message).with_help(format!("it needs a budget of at least {least}"))
+    }
+
     /// The registers of `file` that the ABI keeps.
     pub(crate) fn reserved(&self, file: RegFile, has_stack: bool) -> Range<u32> {
         match (file, self.stack_pointer) {
@@ -45,10 +51,15 @@ impl Budget {
 
 /// Whether the shader needs its stack pointer even if no general register is spilled.
 ///
-/// A callee cannot know whether its callers will spill. A move between two spilled barriers goes
-/// through a general register, which is saved in a slot if none is free.
+/// A callee cannot know whether its callers will spill. A move between two barriers goes through a
+/// general register, which is saved in a slot if none is free.
 pub(crate) fn needs_stack(shader: &Shader) -> bool {
-    shader.local.bytes() > 0 || shader.resources.barriers_spilled || !shader.callees.is_empty()
+    let function = &shader.function;
+    let mut params = function.blocks.values().flat_map(|block| &block.params);
+    shader.local.bytes() > 0
+        || shader.resources.barriers_spilled
+        || !shader.callees.is_empty()
+        || params.any(|&param| function.file(param) == RegFile::B)
 }
 
 /// The registers of one function.
@@ -144,11 +155,9 @@ impl Registers {
 
     /// The error for an instruction whose own operands need `missing` more registers than there are.
     pub fn too_small(&self, file: RegFile, missing: u32, pos: Option<Pos>) -> Problem {
-        let gprs = self.budget.gprs;
         match file {
-            RegFile::R => Problem::limit(pos, format!("this instruction's operands do not fit in {gprs} registers"))
-                .with_help(format!("it needs a budget of at least {}", gprs + missing)),
-            RegFile::B => Problem::limit(pos, "divergent control flow nests too deep here for the convergence barriers")
+RegFile::R => self.budget.too_small(self.budget.gprs + missing, pos),
+RegFile::B => Problem::limit(pos, "divergent control flow nests too deep here for the convergence barriers")
                 .with_help("a break or a continue can leave at most 16 divergent constructs, fewer across calls"),
             _ => Problem::limit(pos, format!("this instruction's operands do not fit in the {} registers", file.prefix())),
         }

@@ -12,6 +12,7 @@ mod calls;
 mod check;
 mod constrain;
 mod demand;
+mod least_budget;
 mod occupancy;
 mod peak;
 mod placement;
@@ -75,6 +76,13 @@ impl Allocator {
     /// Takes constrained IR to [`Form::Spilled`]. Callees go first, so that each call clobbers only
     /// the registers that its callee needs.
     pub fn spill(&mut self, shader: &mut Shader) -> Result<(), Problem> {
+        if self.budget.gprs < least_budget::ALWAYS_ENOUGH {
+            least_budget::require(shader, self)?;
+        }
+        self.spill_functions(shader)
+    }
+
+    fn spill_functions(&mut self, shader: &mut Shader) -> Result<(), Problem> {
         self.analyses.resize_with(shader.callees.len() + 1, || None);
         let mut footprints = Vec::new();
         let (has_stack, threads, shared_bytes) =

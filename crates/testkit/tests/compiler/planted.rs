@@ -53,7 +53,11 @@ impl<F: Fn(&mut Shader)> Faulty<'_, F> {
     fn assert_wrong_result(&self) {
         let compiled = self.compile(false).unwrap();
         let outcome = simulate_in(Order::default(), &compiled, &self.kernel.workload);
-        assert!(outcome.unwrap() != self.kernel.interpret(), "{}", compiled.listing());
+        assert!(
+            !outcome.is_ok_and(|outcome| outcome == self.kernel.interpret()),
+            "{}",
+            compiled.listing()
+        );
     }
 }
 
@@ -173,7 +177,7 @@ fn a_uniform_write_under_divergence() {
 /// Does `fault` to each instruction of a kernel in turn, on every SM. It returns whether it applies.
 /// Asserts that the hazard check and the simulator agree on each, and gives how many they object to, and
 /// how many they accept.
-fn judge_each_instruction(kind: FaultKind, fault: fn(&mut Instruction) -> bool) -> [u32; 2] {
+fn judge_each_instruction(kinds: &[FaultKind], fault: fn(&mut Instruction) -> bool) -> [u32; 2] {
     let kernel = Kernel::declaring(
         32,
         r#"shared: [("tile", U32, 32)],"#,
@@ -194,8 +198,9 @@ fn judge_each_instruction(kind: FaultKind, fault: fn(&mut Instruction) -> bool) 
             let fault = |shader: &mut Shader| _ = fault(&mut shader.code[at]);
             let faulty = Faulty { kernel: &kernel, sm, pass: "timing", fault };
             let (finding, report) = (faulty.finding(), faulty.report(ORDERS));
-            let expected = finding.as_ref().map(|_| kind);
-            assert_eq!(report, expected, "{finding:?} at {:#x} in {}", 16 * at, ran.listing());
+            let agrees =
+                report.map_or(finding.is_none(), |kind| finding.is_some() && kinds.contains(&kind));
+            assert!(agrees, "{finding:?} but {report:?} at {:#x} in {}", 16 * at, ran.listing());
             verdicts[usize::from(finding.is_none())] += 1;
         }
     }
@@ -204,7 +209,9 @@ fn judge_each_instruction(kind: FaultKind, fault: fn(&mut Instruction) -> bool) 
 
 #[test]
 fn a_stall_cut_by_one_cycle() {
-    let [caught, harmless] = judge_each_instruction(FaultKind::Stall, |instruction| {
+    // A wait that comes too soon after its scoreboard is set sees nothing to wait for.
+    let kinds = [FaultKind::Stall, FaultKind::Scoreboard];
+    let [caught, harmless] = judge_each_instruction(&kinds, |instruction| {
         instruction.control.stall -= 1;
         instruction.control.stall > 0
     });
@@ -214,7 +221,7 @@ fn a_stall_cut_by_one_cycle() {
 
 #[test]
 fn a_dropped_scoreboard_wait() {
-    let [caught, harmless] = judge_each_instruction(FaultKind::Scoreboard, |instruction| {
+    let [caught, harmless] = judge_each_instruction(&[FaultKind::Scoreboard], |instruction| {
         let mask = instruction.control.wait_mask;
         instruction.control.wait_mask &= mask.wrapping_sub(1);
         mask != 0

@@ -79,12 +79,12 @@ fn only_loads_read_constant_banks_from_sm100_on_even_where_values_are_recomputed
 fn each_target_uses_the_uniform_registers_that_it_has() {
     let mut kernel = Kernel::straight(&format!(
         r#"("w", IAdd(WorkgroupId(X), "n")), ("u", [{}]),
-        Repeat("k", 90, [Store(At("out", "k"), IAdd("t", "u[k]"))])"#,
+        Repeat("k", 90, [Store(At("out", "k"), Xor("t", "u[k]"))])"#,
         list(90, |i| format!(r#"IMul("w", {})"#, 2 * i + 3)),
     ));
     for sm in every_sm() {
         let ran = kernel.with_n(5).run(Options::new(sm));
-        ran.assert_results(|t| (0..90).map(move |i| t + 5 * (2 * i + 3)));
+        ran.assert_results(|t| (0..90).map(move |i| t ^ (5 * (2 * i + 3))));
         let expected = match sm.number() {
             70 => 0..=0,
             ..100 => 63..=63,

@@ -136,13 +136,11 @@ fn the_unused_result_of_a_load_is_overwritten_only_after_a_wait() {
     let kernel = Kernel::straight(
         r#"("v", Load(U32x4, At("inputs", "t"))),
         ("w", IMul("t", [3, 5, 7, 9, 11, 13, 15, 17])),
-        Repeat("k", 8, [Store(At("out", "k"), IAdd("w[k]", "v.w"))])"#,
+        Repeat("k", 8, [Store(At("out", "k"), Xor("w[k]", "v.w"))])"#,
     );
     for sm in every_sm() {
         let ran = kernel.run(Options::new(sm));
-        ran.assert_results(|t| {
-            (0..8).map(move |k| datum(0, 4 * t + 3).wrapping_add(t * (2 * k + 3)))
-        });
+        ran.assert_results(|t| (0..8).map(move |k| datum(0, 4 * t + 3) ^ (t * (2 * k + 3))));
         ran.assert_arose(is_overwritten_after_a_wait(&ran, Opcode::Ldg, |load| {
             (Operand::Reg(load.results[0]), load.control.write_scoreboard)
         }));
