@@ -147,11 +147,14 @@ impl Reader {
                 self.register(file.on(uniform), at)
             }
             Kind::Alu { role, signs } => {
-                let (place, holds) = self.form.place(role);
+                let (place, holds) = field.place(self.form, role);
                 reuse = self.bit(FIRST_REUSE_BIT + role.reuse_slot());
                 if holds != Holds::Immediate {
                     sign.set(Sign::NEG, self.bit(place.negate));
                     sign.set(Sign::ABS, self.bit(place.absolute));
+                    let swizzle = bits(place.swizzle, 2).read(word);
+                    sign.set(Sign::LOW, swizzle == 2);
+                    sign.set(Sign::HIGH, swizzle == 3);
                     sign &= signs;
                 }
                 match holds {
@@ -166,6 +169,7 @@ impl Reader {
                 Operand::Imm((stored * i64::from(unit)) as u32)
             }
             Kind::Bank(bits) => self.bank(bits.read_signed(word)),
+            Kind::BankWord => self.bank(BANK_WORD.read(word) as i64 * 4),
             Kind::Target(bits) => {
                 let target =
                     i64::from(self.index) + 1 + bits.read_signed(word) / WORDS_PER_INSTRUCTION;

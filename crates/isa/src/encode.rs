@@ -3,9 +3,10 @@
 use sassafras_sm::{Features, MAX_STALL, RegFile, SCOREBOARDS, Sm};
 
 use crate::field::{
-    BANK, BANK_WORD, Bits, Field, File, Form, Holds, Kind, NAMES_UNIFORM, Role, Style, bits,
+    BANK, BANK_WORD, Bits, Field, File, Form, Holds, Kind, NAMES_UNIFORM, Place, Role, Style, bits,
     register_bits,
 };
+use crate::modifier::ModBits;
 use crate::row::Layout;
 use crate::{
     Arg, Cause, EncodeError, Guard, INSTRUCTION_BYTES, Instruction, Operand, Reg, Sign, Slot,
@@ -112,7 +113,7 @@ struct Writer<'a> {
 }
 
 impl Writer<'_> {
-    fn row(&mut self, mods: u128) -> Result<(), Cause> {
+    fn row(&mut self, mods: ModBits) -> Result<(), Cause> {
         let layout = self.layout;
         self.put(bits(0, 12), layout.head.code.into());
         self.suffixes(mods)?;
@@ -158,15 +159,15 @@ impl Writer<'_> {
         Ok(())
     }
 
-    fn suffixes(&mut self, mods: u128) -> Result<(), Cause> {
+    fn suffixes(&mut self, mods: ModBits) -> Result<(), Cause> {
         let illegal = Cause::Suffixes(self.instruction.mods);
         let mut unexplained = mods;
         for suffix in self.layout.suffixes() {
             let (_, value, _) = suffix.chosen_by(mods).ok_or(illegal)?;
             self.claim(suffix.mask, u128::from(*value) << suffix.at);
-            unexplained &= !suffix.mods;
+            unexplained = unexplained.without(suffix.mods);
         }
-        if unexplained == 0 { Ok(()) } else { Err(illegal) }
+        if unexplained == ModBits::NONE { Ok(()) } else { Err(illegal) }
     }
 
     fn holds(&self, operand: Operand) -> Holds {
@@ -199,7 +200,12 @@ impl Writer<'_> {
         }
         match (field.kind, arg.operand) {
             (Kind::Absent(_), _) => Ok(()),
-            (Kind::Alu { role, signs }, _) => self.arithmetic(slot, arg, role, signs, form),
+            (Kind::Alu { role, signs }, _) => {
+                if role != Role::A && !self.layout.row.forms.contains(&form) {
+                    return Err(Cause::Kind(slot));
+                }
+                self.arithmetic(slot, arg, role, signs, field.place(form, role))
+            }
             _ if arg.reuse => Err(Cause::Reuse(slot)),
             (Kind::Reg { file, at, negate }, Operand::Reg(reg)) => {
                 let refused = field.nonzero.is_some_and(|on| on.include(self.layout.sm));
@@ -223,6 +229,13 @@ impl Writer<'_> {
                 self.number(slot, BANK, false, bank.into())?;
                 self.number(slot, bits, true, offset.into())
             }
+            (Kind::BankWord, Operand::Bank { offset, .. }) if offset % 4 != 0 => {
+                Err(Cause::Range(slot))
+            }
+            (Kind::BankWord, Operand::Bank { bank, offset }) => {
+                self.number(slot, BANK, false, bank.into())?;
+                self.number(slot, BANK_WORD, false, (offset / 4).into())
+            }
             (Kind::Target(bits), Operand::Target(target)) => {
                 let distance = i64::from(target) - i64::from(self.index) - 1;
                 self.number(slot, bits, true, distance * WORDS_PER_INSTRUCTION)
@@ -237,13 +250,9 @@ impl Writer<'_> {
         arg: Arg,
         role: Role,
         signs: Sign,
-        form: Form,
+        (place, holds): (Place, Holds),
     ) -> Result<(), Cause> {
-        let Layout { sm, row, uniform, .. } = self.layout;
-        let (place, holds) = form.place(role);
-        if role != Role::A && !row.forms.contains(&form) {
-            return Err(Cause::Kind(slot));
-        }
+        let Layout { sm, uniform, .. } = self.layout;
         if arg.reuse {
             let Slot::Source(source) = slot else { unreachable!("arithmetic fields are sources") };
             let cached = self.instruction.opcode.entry().reuses.is_some_and(|on| on.include(sm));
@@ -278,7 +287,16 @@ impl Writer<'_> {
         let allowed = |sign, at| signs.contains(sign).then_some(at);
         let (negate, absolute) =
             (allowed(Sign::NEG, place.negate), allowed(Sign::ABS, place.absolute));
-        self.signs(slot, arg.sign, negate, absolute)
+        let halves = arg.sign & signs & Sign::SWIZZLES;
+        if !halves.is_empty() {
+            let stored = match halves {
+                Sign::LOW => 2,
+                Sign::HIGH => 3,
+                _ => return Err(Cause::Sign(slot)),
+            };
+            self.put(bits(place.swizzle, 2), stored);
+        }
+        self.signs(slot, arg.sign - halves, negate, absolute)
     }
 
     fn signs(
@@ -291,10 +309,10 @@ impl Writer<'_> {
         if sign.is_empty() && !cfg!(debug_assertions) {
             return Ok(());
         }
-        for (flag, at) in [(Sign::NEG, negate), (Sign::ABS, absolute)] {
+        for (flag, at) in [(Sign::NEG, negate), (Sign::ABS, absolute), (Sign::SWIZZLES, None)] {
             match at {
                 Some(at) => self.put(bits(at, 1), sign.contains(flag).into()),
-                None if sign.contains(flag) => return Err(Cause::Sign(slot)),
+                None if sign.intersects(flag) => return Err(Cause::Sign(slot)),
                 None => {}
             }
         }

@@ -134,9 +134,10 @@ impl Drawer<'_> {
                 (Operand::Imm(self.number(bits.width(), signed) * u32::from(unit)), Sign::empty())
             }
             Kind::Bank(bits) => (self.bank(bits.width(), 1), Sign::empty()),
+            Kind::BankWord => (self.bank(14, 4), Sign::empty()),
             Kind::Target(_) => (Operand::Target(self.number(16, false)), Sign::empty()),
         };
-        let sign = signs & Sign::from_bits_truncate(self.below(4) as u8);
+        let sign = signs & Sign::from_bits_truncate(self.below(12) as u8);
         Some(Arg { operand, sign, reuse: false })
     }
 }

@@ -83,6 +83,7 @@ impl Instruction {
             _ if self.is_uniform() => entry.uniform_pipe,
             Pipe::Fma if has(Mod::Wide) || has(Mod::Hi) => Pipe::WideMultiply,
             Pipe::Half if has(Mod::Mma) => Pipe::HalfMma,
+            Pipe::Half if has(Mod::F32) => Pipe::HalfToSingle,
             Pipe::Alu | Pipe::Select if is_64_bit => match self.opcode {
                 Opcode::Cs2r => Pipe::Pair,
                 Opcode::Isetp | Opcode::Imnmx => Pipe::Compare64,

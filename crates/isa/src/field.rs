@@ -155,13 +155,16 @@ pub struct Place {
     pub at: u8,
     pub negate: u8,
     pub absolute: u8,
+    pub swizzle: u8,
 }
 
 impl Place {
-    pub const FIRST: Self = Self { at: 24, negate: 72, absolute: 73 };
+    pub const FIRST: Self = Self { at: 24, negate: 72, absolute: 73, swizzle: 74 };
     /// The only place that can hold more than a general register.
-    pub const WIDE: Self = Self { at: 32, negate: 63, absolute: 62 };
-    pub const NARROW: Self = Self { at: 64, negate: 75, absolute: 74 };
+    pub const WIDE: Self = Self { at: 32, negate: 63, absolute: 62, swizzle: 60 };
+    pub const NARROW: Self = Self { at: 64, negate: 75, absolute: 74, swizzle: 81 };
+    /// In f16 arithmetic the first place's swizzle takes the narrow place's usual bits.
+    const NARROW_HALVES: Self = Self { negate: 84, absolute: 83, ..Self::NARROW };
 }
 
 /// What the wide place holds.
@@ -243,6 +246,8 @@ pub enum Kind {
     Imm { bits: Bits, signed: bool, unit: u8 },
     /// A constant operand with a signed byte offset.
     Bank(Bits),
+    /// A whole word of a constant bank.
+    BankWord,
     /// The distance from the next instruction, in 4-byte words.
     Target(Bits),
     /// Nothing: the operand is idle, or the field only prints.
@@ -304,6 +309,14 @@ pub enum Style {
     Address,
     /// A global address made of the first three sources.
     GlobalAddress,
+    /// What each lane of a quad adds.
+    QuadOperations,
+    /// The image's shape, or what is asked of it, as the suffixes give it.
+    Shape,
+    /// A constant-bank word that holds an image's handle.
+    Handle,
+    /// A register in brackets.
+    Coordinates,
     Text(&'static str),
 }
 
@@ -372,6 +385,14 @@ impl Field {
             *signs = allowed;
         }
         self
+    }
+
+    /// Where this arithmetic source goes, and what it is.
+    #[inline]
+    pub fn place(&self, form: Form, role: Role) -> (Place, Holds) {
+        let (place, holds) = form.place(role);
+        let is_moved = self.style == Style::F16Pair && place.at == Place::NARROW.at;
+        (if is_moved { Place::NARROW_HALVES } else { place }, holds)
     }
 
     pub fn idle(&self, idle: Idle, uniform: bool) -> Arg {

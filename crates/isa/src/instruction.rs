@@ -70,7 +70,16 @@ bitflags::bitflags! {
         const NEG = 1;
         /// `|x|`.
         const ABS = 2;
+        /// The lower f16 value, in both halves.
+        const LOW = 4;
+        /// The upper f16 value, in both halves.
+        const HIGH = 8;
     }
+}
+
+impl Sign {
+    /// The two ways to pick one half. A source has at most one.
+    pub const SWIZZLES: Self = Self::LOW.union(Self::HIGH);
 }
 
 /// A source with its modifiers.

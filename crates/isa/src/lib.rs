@@ -13,6 +13,7 @@ mod error;
 mod examples;
 mod facts;
 mod field;
+pub mod image;
 mod instruction;
 mod modifier;
 mod number;

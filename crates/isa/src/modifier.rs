@@ -16,7 +16,7 @@ pub enum Mod {
     // Ways to combine predicates, and atomic operations.
     And, Or, Xor, Add, Min, Max, Exch, Inc, Dec, Popc, Spin,
     // Types.
-    U8, S8, U16, S16, U32, S32, U64, S64, F16, F32, F64,
+    U8, S8, U16, S16, U32, S32, U64, S64, F16, F32, F64, FromF16, FromF32, FromF64, SignedA, SignedB,
     // Access sizes.
     B64, B96, B128,
     // The byte at which a narrow source starts.
@@ -27,10 +27,12 @@ pub enum Mod {
     Negative,
     // Rounding and clamping.
     Rm, Rp, Rz, Floor, Ceil, Trunc, Ftz, Ntz, Sat,
+    // A comparison gives 1.0 for true.
+    Bf,
     // A product is divided or multiplied by 2, 4 or 8.
     D2, D4, D8, M2, M4, M8,
     // Transcendental functions.
-    Cos, Sin, Ex2, Lg2, Rcp, Rsq, Sqrt,
+    Cos, Sin, Ex2, Lg2, Rcp, Rsq, Sqrt, Tanh, Rcp64h, Rsq64h,
     // Memory order and scope.
     Strong, Constant, Sc, Cta, Gpu, Sys,
     // Ways to form an address.
@@ -41,17 +43,49 @@ pub enum Mod {
     Idx, Up, Down, Bfly, All, Any,
     // Barriers and branches.
     Clear, Sync, Reconvergent, Reliable, Div, Conv,
-    // Textures and interpolation.
-    Lz, Ll, Pass,
+    // Interpolation, and facts of a pixel.
+    Pass, Centroid, Offset, Covmask, MyIndex,
+    // An image's shape. The default has two dimensions.
+    Dim1, Dim3, Cube, Buffer, Array,
+    // The level is zero, biased, given, clamped, or biased and clamped.
+    Lz, Lb, Ll, Lc, Lblc,
+    // One offset, an offset for each gathered texel, depth comparison, multisampling, and clamping.
+    Aoffi, Ptp, Dc, Ms, Cl,
+    // Take the quad to be whole; skip helper lanes; split at most four words evenly between the vectors.
+    Ndv, Nodep, Scr,
+    // Queries.
+    Samples, Position,
+    // Storage images.
+    Raw, Ba, Trap,
 }
 
-// Sets of suffixes are also kept as the bits of a `u128`.
-const _: () = assert!(Mod::VARIANTS.len() <= u128::BITS as usize);
+/// A set of suffixes, one bit for each. It is quicker to compare than [`Mods`], and larger.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct ModBits([u64; 3]);
 
-impl Mod {
-    /// This suffix in a set that is kept as one bit for each.
-    pub(crate) const fn bit(self) -> u128 {
-        1 << self as u32
+const _: () = assert!(Mod::VARIANTS.len() <= 8 * size_of::<ModBits>());
+
+impl ModBits {
+    pub const NONE: Self = Self([0; 3]);
+
+    pub const fn with(mut self, added: Mod) -> Self {
+        self.0[added as usize / 64] |= 1 << (added as usize % 64);
+        self
+    }
+
+    pub const fn with_all(mut self, mut added: &[Mod]) -> Self {
+        while let [first, rest @ ..] = added {
+            (self, added) = (self.with(*first), rest);
+        }
+        self
+    }
+
+    pub fn among(self, others: Self) -> Self {
+        Self(std::array::from_fn(|word| self.0[word] & others.0[word]))
+    }
+
+    pub fn without(self, others: Self) -> Self {
+        Self(std::array::from_fn(|word| self.0[word] & !others.0[word]))
     }
 }
 
@@ -84,8 +118,8 @@ impl Mods {
     }
 
     /// The set as one bit for each suffix.
-    pub(crate) fn bits(self) -> u128 {
-        self.iter().fold(0, |bits, held| bits | held.bit())
+    pub(crate) fn bits(self) -> ModBits {
+        self.iter().fold(ModBits::NONE, ModBits::with)
     }
 
     /// The set with `added` in it if `condition` holds.

@@ -48,6 +48,9 @@ pub enum Opcode {
     Vimnmx3,
     /// `d <- a, b, c, p [U32]`: the minimum or maximum of `a + b` and `c`.
     Viaddmnmx,
+    /// `d <- a, b, c [SignedA, SignedB]`: `c` plus the products of the four bytes of `a` and `b`.
+    /// `b` is no immediate, and `c` is a general register.
+    Idp,
     /// `p, q <- a, b, combined, low [comparison, U32 | U64 | S64, And | Or | Xor, Ex]`; `low` is `PT`
     /// without `Ex`.
     Isetp,
@@ -91,27 +94,49 @@ pub enum Opcode {
     Fchk,
     /// `p, q <- a, b, combined [comparison, And | Or | Xor, Ftz]`
     Fsetp,
-    /// `d <- b [Cos | Sin | Ex2 | Lg2 | Rcp | Rsq | Sqrt]`
+    /// `d <- a, b, operations [Ndv, Rm | Rp | Rz, Ftz]`: each lane of a quad adds in its own way. The
+    /// first lane has the top two bits of `operations`: 0 is `a + b`, 1 `a - b`, 2 `b - a` and 3 `b`.
+    Fswzadd,
+    /// `d <- b [Cos | Sin | Ex2 | Lg2 | Rcp | Rsq | Sqrt | Tanh | Rcp64h | Rsq64h, F16, B2]`. `Rcp64h`
+    /// and `Rsq64h` take and give the top word of an f64, with about 20 good bits.
     Mufu,
-    /// `d <- b [Floor | Ceil | Trunc, Ftz]`
+    /// `d <- b [Floor | Ceil | Trunc, Ftz, F16 | F64, B2]`. Here and in the conversions, an f16 source
+    /// is no immediate, and is the upper half of its word under `B2`. An f16 result is the lower half.
     Frnd,
-    /// `d <- b [U32 | U64 | S64, Floor | Ceil | Trunc, Ftz, Ntz, F64]`; `F64` is the type of `b`.
+    /// `d <- b [integer type, Floor | Ceil | Trunc, Ftz, Ntz, F16 | F64, B2]`; the float type is `b`'s.
+    /// Results saturate.
     F2i,
-    /// `d <- b [integer type, B1 | B2 | B3, Rm | Rp | Rz, F64]`; `F64` is the type of `d`.
+    /// `d <- b [integer type, B1 | B2 | B3, Rm | Rp | Rz, F16 | F64]`; the float type is `d`'s.
     I2f,
     /// `d <- b [U32, Rz]`
     I2fp,
-    /// `d <- b [F32 | F64, Rm | Rp | Rz]`: to the type named, from the other.
+    /// `d <- b [F16 | F32 | F64, FromF16 | FromF32 | FromF64, Rm | Rp | Rz, Ftz, B2]`
     F2f,
-    /// `d <- a, b, c [Mma]`, each two f16 values.
+    /// `d <- a (upper half), b (lower half) [Rz]`: two f32 values, as two f16 values.
+    F2fp,
+    /// `d <- a, b [Ftz, Sat, F32]`. Every operand of f16 arithmetic is two values, and a source that is
+    /// no immediate may have `Sign::LOW` or `Sign::HIGH`. `F32` gives the lower sum as an f32, and
+    /// takes no immediate, no `Sign::ABS`, and from SM80 no negated `b`.
+    Hadd2,
+    /// `d <- a, b [Ftz, Sat, F32]`; `F32` exists before SM90.
+    Hmul2,
+    /// `d <- a, b, c [Ftz, Sat, Mma]`
     Hfma2,
+    /// `d <- a, b, p [Ftz, Nan]`: the minima where `p` holds.
+    Hmnmx2,
+    /// `d <- a, b, combined [comparison, And | Or | Xor, Ftz, Bf]`: each half is all ones, or 1.0 under
+    /// `Bf`, where the comparison holds.
+    Hset2,
+    /// `p (lower halves), q (upper halves) <- a, b, combined [comparison, And | Or | Xor, Ftz]`
+    Hsetp2,
     /// `d <- a, b [Rm | Rp | Rz]`. An f64 operand is a pair, or an immediate that holds its top half.
     Dadd,
     /// `d <- a, b [Rm | Rp | Rz]`
     Dmul,
     /// `d <- a, b, c [Rm | Rp | Rz]`
     Dfma,
-    /// `p, q <- a, b, combined [comparison, And | Or | Xor]`
+    /// `p, q <- a, b, combined [comparison | Min | Max, And | Or | Xor]`. Under `Min` and `Max`, `p`
+    /// says whether to choose `a`, and `q` whether both are NaN.
     Dsetp,
 
     /// `d <- selector`
@@ -151,8 +176,9 @@ pub enum Opcode {
     Ldl,
     /// `<- address, offset, ur, data [size]`
     Stl,
-    /// `d, p <- address pair, offset, desc, data [operation, S32 | U64 | S64 | F32, Strong and a
-    /// scope]`. `offset` has 23 bits from SM100, and 24 before, as in every other access.
+    /// `d, p <- address pair, offset, desc, data [operation, S32 | U64 | S64 | F16 | F32 | F64,
+    /// Strong and a scope]`. Floats are only added, and `F16` adds two. `offset` has 23 bits from
+    /// SM100, and 24 before, as in every other access.
     Atomg,
     /// `d, p <- address pair, offset, expected, data [U64, Strong and a scope]`; before SM80,
     /// `expected` cannot be `RZ`.
@@ -178,18 +204,52 @@ pub enum Opcode {
     Ald,
     /// `<- address, vertex, data [B64 | B96 | B128]`
     Ast,
-    /// `d, p <- address [Pass | Constant]`: `Constant` is flat. `Pass` is linear in screen space, so
-    /// a perspective-correct value is that times the reciprocal of the position's w.
+    /// `d, p <- address, offset [Pass | Constant, Centroid | Offset]`: `Constant` is flat. `Pass` is linear
+    /// in screen space, so a perspective-correct value is that times the reciprocal of the position's
+    /// w. `offset` is `RZ` without `Offset`; it holds x and, above it, y, as signed 16-bit counts of
+    /// 1/4096 pixel from the centre. When each sample is shaded, `Centroid` is at the sample.
     Ipa,
-    /// `d (first two channels), d (the others), p <- a, b, channel mask [Lz | Ll]`: a 2D sample.
+    /// `d <- [Covmask | MyIndex]`: the pixel's covered samples, the shaded sample's number, or with no
+    /// suffix the count of samples.
+    Pixld,
+    /// `d (first two channels), d (the others), p <- a, b, channel mask, handle [shape, Lz | Lb | Ll | Lc |
+    /// Lblc, Aoffi, Dc, Ndv, Nodep, Scr]`: a filtered sample. See [`image`](crate::image) for the
+    /// shapes, the vectors `a` and `b`, and `handle`.
     ///
-    /// `a` is the pair (u, v). `b` is the texture's handle, and under `Ll` the pair (handle, LOD).
     /// The channels in the mask are packed, lowest first: two go to the first result and the rest to
     /// the second, which is `RZ` if there are none. Each result is a register or an aligned pair.
     Tex,
-    /// `d, d, p <- a, lod, handle, channel mask [Lz | Ll]`: [`Self::Tex`] as ptxas writes it from SM90.
-    /// `handle` is a uniform pair, and `lod` is `RZ` without `Ll`.
-    TexUniform,
+    /// One texel at integer coordinates, with the slots of [`Self::Tex`].
+    /// `[shape, Lz | Ll, Aoffi, Ms, Cl, Nodep, Scr]`; no cube. `Cl` clamps the coordinates.
+    Tld,
+    /// One channel of the four texels that a linear sample would blend, with the slots of
+    /// [`Self::Tex`]. `[shape, B1 | B2 | B3, Aoffi | Ptp, Dc, Nodep, Scr]`; 2D or cube. `B1` is green.
+    Tld4,
+    /// A sample with gradients, with the slots of [`Self::Tex`]. `[shape, Aoffi, Nodep]`; 1D or 2D.
+    Txd,
+    /// The level of a sample, with the slots of [`Self::Tex`]; `p` is `PT`. `[shape, Ndv, Nodep]`. Channel 0
+    /// is the computed level, signed, and channel 1 the level accessed: 16-bit counts of 1/256.
+    Tmml,
+    /// A query, with the slots of [`Self::Tex`]; `p` is `PT` and `b` is `RZ`. `[Samples | Position, Nodep]`.
+    /// With no suffix: the level's sides, then the layers if there are any, and in channel 3 the count
+    /// of levels. `Samples` gives their count in channel 2. `Position` gives a sample's place in
+    /// channel 0, as [`Self::Ipa`] takes an offset.
+    Txq,
+    /// `d, p <- coordinates, handle [shape, B64 | B128, Raw, Ba, Trap, Strong and a scope]`: one, two or four
+    /// channels of a storage image's texel. `Raw` gives its bytes, and `Ba` counts x in bytes. The
+    /// coordinates are integers, with the layer last. `handle` is a general register, or from SM90 a
+    /// uniform pair. Outside the image, and without `Trap`, loads give zeros and stores do nothing.
+    Suld,
+    /// `<- coordinates, handle, data`, with the suffixes of [`Self::Suld`].
+    Sust,
+    /// `d, p <- coordinates, handle, data [shape, operation, S32 | U64 | S64 | F32, Ba, Trap, Strong and
+    /// a scope]`
+    Suatom,
+    /// `d, p <- coordinates, handle, data [shape, U64, Ba, Trap, Strong and a scope]`: `data` is one
+    /// vector of the expected value and then the new one.
+    SuatomCas,
+    /// `<- coordinates, handle, data`, with the suffixes of [`Self::Suatom`] but `Exch`.
+    Sured,
     /// Drops the lanes' fragments.
     Kill,
 

@@ -120,6 +120,11 @@ impl Printer<'_> {
         match (field.style, arg.operand) {
             (Style::Text(text), _) => f.write_str(text),
             (Style::Address | Style::GlobalAddress, _) => self.address(f, field.style),
+            (Style::Shape, _) => self.shape(f),
+            (Style::Coordinates, Operand::Reg(reg)) => write!(f, "[{reg}]"),
+            (Style::Handle, Operand::Bank { bank, offset }) => {
+                write!(f, "{bank:#x}, {:#x}", offset / 4)
+            }
             (Style::Indexed, Operand::Bank { bank, offset }) => self.indexed(f, bank, offset),
             (style, Operand::Imm(value)) => self.immediate(f, style, value),
             (_, Operand::Target(target)) => {
@@ -138,13 +143,13 @@ impl Printer<'_> {
             _ => "-",
         };
         let bar = if arg.sign.contains(Sign::ABS) { "|" } else { "" };
-        write!(f, "{minus}{bar}")?;
-        match arg.operand {
-            Operand::Reg(reg) => write!(f, "{reg}")?,
-            Operand::Bank { bank, offset } => write!(f, "c[{bank:#x}][{}]", SignedHex(offset))?,
-            Operand::Imm(_) | Operand::Target(_) => unreachable!("these have no modifiers"),
-        }
-        let is_half = self.has(Mod::U16) || self.has(Mod::S16);
+        let swizzle = match arg.sign & Sign::SWIZZLES {
+            Sign::LOW => ".H0_H0",
+            Sign::HIGH => ".H1_H1",
+            _ => "",
+        };
+        let is_half = [Mod::U16, Mod::S16, Mod::FromF16].into_iter().any(|it| self.has(it))
+            || self.has(Mod::F16) && self.instruction.opcode != Opcode::I2f;
         let part = match style {
             Style::SignBit => ".SIGN",
             Style::Part if self.has(Mod::B1) => ".B1",
@@ -153,7 +158,37 @@ impl Printer<'_> {
             Style::Part if self.has(Mod::B3) => ".B3",
             _ => "",
         };
-        write!(f, "{bar}{}{part}", if arg.reuse { ".reuse" } else { "" })
+        write!(f, "{minus}{bar}")?;
+        match arg.operand {
+            Operand::Reg(reg) if reg.file.is_uniform() || style == Style::Part && !arg.reuse => {
+                write!(f, "{reg}{swizzle}{part}{bar}")
+            }
+            Operand::Reg(reg) => {
+                write!(f, "{reg}{bar}{}{swizzle}{part}", if arg.reuse { ".reuse" } else { "" })
+            }
+            Operand::Bank { bank, offset } => {
+                let has_halves =
+                    matches!(style, Style::F16Pair | Style::Part) && !self.has(Mod::Mma);
+                let gap = if has_halves { " " } else { "" };
+                write!(f, "c[{bank:#x}]{gap}[{}]{swizzle}{part}{bar}", SignedHex(offset))
+            }
+            Operand::Imm(_) | Operand::Target(_) => unreachable!("these have no modifiers"),
+        }
+    }
+
+    fn shape(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let (names, default): (&[_], _) = match self.instruction.opcode {
+            Opcode::Txq => (
+                &[
+                    (Mod::Samples, "TEX_HEADER_TEXTURE_TYPE"),
+                    (Mod::Position, "TEX_HEADER_SAMPLER_POS"),
+                ],
+                "TEX_HEADER_DIMENSION",
+            ),
+            _ => (&[(Mod::Dim1, "1D"), (Mod::Dim3, "3D"), (Mod::Cube, "CUBE")], "2D"),
+        };
+        let name = names.iter().find(|(suffix, _)| self.has(*suffix)).map_or(default, |it| it.1);
+        write!(f, "{}{name}", if self.has(Mod::Array) { "ARRAY_" } else { "" })
     }
 
     fn immediate(&self, f: &mut Formatter<'_>, style: Style, value: u32) -> fmt::Result {
@@ -180,6 +215,9 @@ impl Printer<'_> {
             (Style::UpperHalf, Operand::Imm(low)) => {
                 write!(f, "{:#x}", u64::from(value) << 32 | u64::from(low))
             }
+            (Style::QuadOperations, _) => [6, 4, 2, 0].into_iter().try_for_each(|at| {
+                f.write_str(["PP", "PN", "NP", "ZP"][(value >> at & 3) as usize])
+            }),
             (Style::Attribute, _) => write!(f, "a[{value:#x}]"),
             _ => write!(f, "{value:#x}"),
         }

@@ -3,6 +3,7 @@
 use sassafras_sm::{Features, Pipe, RegFile, Sm};
 
 use crate::field::{Field, File, Form, Kind, Slot, field};
+use crate::modifier::ModBits;
 use crate::{Instruction, Mod, Opcode, Operand, Reg};
 
 /// A set of SM versions, one bit each, chosen by their features.
@@ -42,24 +43,16 @@ pub struct Suffix {
     pub at: u8,
     pub choices: &'static [Choice],
     /// Every suffix that the choices name, one bit each.
-    pub mods: u128,
+    pub mods: ModBits,
     pub mask: u128,
     pub versions: Versions,
 }
 
-pub const fn mod_bits(mut mods: &[Mod]) -> u128 {
-    let mut bits = 0;
-    while let [first, rest @ ..] = mods {
-        (bits, mods) = (bits | first.bit(), rest);
-    }
-    bits
-}
-
 pub const fn suffix(at: u8, choices: &'static [Choice]) -> Suffix {
-    let mut suffix = Suffix { at, choices, mods: 0, mask: 0, versions: Versions::ALL };
+    let mut suffix = Suffix { at, choices, mods: ModBits::NONE, mask: 0, versions: Versions::ALL };
     let mut left = choices;
     while let [(mods, value, _), rest @ ..] = left {
-        suffix.mods |= mod_bits(mods);
+        suffix.mods = suffix.mods.with_all(mods);
         suffix.mask |= (*value as u128) << at;
         left = rest;
     }
@@ -72,11 +65,12 @@ impl Suffix {
     }
 
     /// The choice that a set of suffixes, one bit each, makes.
-    pub fn chosen_by(&self, mods: u128) -> Option<&'static Choice> {
-        let wanted = mods & self.mods;
-        let fits =
-            |named: &[Mod]| if wanted == 0 { named.is_empty() } else { mod_bits(named) == wanted };
-        self.choices.iter().find(|choice| fits(choice.0))
+    pub fn chosen_by(&self, mods: ModBits) -> Option<&'static Choice> {
+        let wanted = mods.among(self.mods);
+        if wanted == ModBits::NONE {
+            return self.choices.iter().find(|choice| choice.0.is_empty());
+        }
+        self.choices.iter().find(|choice| ModBits::NONE.with_all(choice.0) == wanted)
     }
 }
 

@@ -11,6 +11,8 @@ macro_rules! selectors {
 selectors! {
     LANE_ID = 0x00 "SR_LANEID";
     VIRTUAL_ID = 0x03 "SR_VIRTID";
+    /// Nonzero in a helper lane: one that covers no sample, or has been killed.
+    THREAD_KILL = 0x13 "SR_THREAD_KILL";
     TID_X = 0x21 "SR_TID.X";
     TID_Y = 0x22 "SR_TID.Y";
     TID_Z = 0x23 "SR_TID.Z";
@@ -24,6 +26,7 @@ selectors! {
     GT_MASK = 0x3b "SR_GTMASK";
     GE_MASK = 0x3c "SR_GEMASK";
     CLOCK_LOW = 0x50 "SR_CLOCKLO";
+    CLOCK_HIGH = 0x51 "SR_CLOCKHI";
     /// The workgroup's number in its cluster. Needs `Features::CLUSTERS`.
     CLUSTER_CTA_ID = 0x88 "SR_CgaCtaId";
     ZERO = 0xff "SRZ";

@@ -1,7 +1,11 @@
-//! Exact f32 arithmetic in every rounding mode.
+//! Exact arithmetic in every rounding mode.
 //!
 //! A result is first found as an f64 that is rounded to odd: if it is inexact, its last bit is set.
 //! Rounding that to a narrower type gives what rounding the exact value would (Boldo and Melquiond).
+
+use std::cmp::Ordering;
+
+use half::f16;
 
 /// The one NaN that arithmetic gives.
 pub const CANONICAL_NAN: u32 = 0x7fff_ffff;
@@ -44,9 +48,46 @@ impl Rounding {
         }
     }
 
-    pub fn integer_to_float(self, value: i128) -> f32 {
-        let nearest = value as f64;
-        self.narrow(to_odd(nearest, (value - nearest as i128) as f64))
+    /// The f64 for an exact result, which is `nearest` plus an error of the sign given.
+    pub fn direct(self, nearest: f64, error: Ordering) -> f64 {
+        match (self, error) {
+            (Self::Down, Ordering::Less) => nearest.next_down(),
+            (Self::Up, Ordering::Greater) => nearest.next_up(),
+            (Self::TowardZero, Ordering::Less) if nearest > 0.0 => nearest.next_down(),
+            (Self::TowardZero, Ordering::Greater) if nearest < 0.0 => nearest.next_up(),
+            _ => nearest,
+        }
+    }
+
+    pub fn multiply_add_doubles(self, a: f64, b: f64, c: f64) -> f64 {
+        let nearest = a.mul_add(b, c);
+        match self {
+            _ if self == Self::Nearest || ![a, b, c].iter().all(|it| it.is_finite()) => nearest,
+            Self::Down => -Self::Up.multiply_add_doubles(-a, b, -c),
+            _ if nearest.is_infinite() => self.direct(nearest, 0f64.total_cmp(&nearest)),
+            _ => self.direct(nearest, sign_of_sum([(a, b), (c, 1.0), (nearest, -1.0)])),
+        }
+    }
+
+    /// The bits of the f16 for `value`, which is exact or rounded to odd.
+    pub fn to_half(self, value: f64) -> u16 {
+        if value.is_nan() {
+            return 0x7fff;
+        }
+        let inner = Self::TowardZero.narrow(value);
+        let odd = f32::from_bits(inner.to_bits() | u32::from(f64::from(inner) != value));
+        let nearest = f16::from_f32(odd);
+        let rounds_out = match self {
+            Self::Nearest => return nearest.to_bits(),
+            Self::Down => value < 0.0,
+            Self::Up => value > 0.0,
+            Self::TowardZero => false,
+        };
+        match nearest.to_f64().abs().total_cmp(&value.abs()) {
+            Ordering::Less if rounds_out => nearest.to_bits() + 1,
+            Ordering::Greater if !rounds_out => nearest.to_bits() - 1,
+            _ => nearest.to_bits(),
+        }
     }
 
     /// The whole number that `value` rounds to.
@@ -76,11 +117,34 @@ fn to_odd(nearest: f64, error: f64) -> f64 {
     }
 }
 
-/// The bits of the f16 nearest to `value`, which is exact or rounded to odd.
-pub fn to_half(value: f64) -> u16 {
-    let inner = Rounding::TowardZero.narrow(value);
-    let odd = f32::from_bits(inner.to_bits() | u32::from(f64::from(inner) != value));
-    if value.is_nan() { 0x7fff } else { half::f16::from_f32(odd).to_bits() }
+/// `value`, rounded to odd.
+pub fn integer_to_odd(value: i128) -> f64 {
+    let nearest = value as f64;
+    to_odd(nearest, (value - nearest as i128) as f64)
+}
+
+/// The sign of a sum of products of finite numbers, found in fixed point with room for them all.
+fn sign_of_sum(products: [(f64, f64); 3]) -> Ordering {
+    // A number as a multiple of the least denormal: a mantissa and a shift.
+    let parts = |value: f64| {
+        let exponent = (value.to_bits() >> 52 & 0x7ff) as usize;
+        let mantissa = value.to_bits() & ((1 << 52) - 1) | u64::from(exponent > 0) << 52;
+        (u128::from(mantissa), exponent.max(1) - 1)
+    };
+    let mut digits = [0_i128; 2 * 2048 / 32 + 4];
+    for (a, b) in products {
+        let ((a_mantissa, a_shift), (b_mantissa, b_shift)) = (parts(a), parts(b));
+        let (product, shift) = (a_mantissa * b_mantissa, a_shift + b_shift);
+        let sign = if a.is_sign_negative() == b.is_sign_negative() { 1 } else { -1 };
+        for digit in 0..4 {
+            let value = i128::from((product >> (32 * digit)) as u32) << (shift % 32);
+            digits[shift / 32 + digit] += sign * value;
+        }
+    }
+    let (carry, is_inexact) = digits.iter().fold((0, false), |(carry, is_inexact), digit| {
+        ((carry + digit) >> 32, is_inexact || (carry + digit) as u32 != 0)
+    });
+    carry.cmp(&0).then(is_inexact.cmp(&false))
 }
 
 /// The bits of a result.
@@ -119,8 +183,34 @@ mod tests {
     #[test]
     fn wide_integers_are_rounded_once() {
         let just_over_a_tie = (1 << 63) + (1 << 39) + 1;
-        assert_eq!(Nearest.integer_to_float(just_over_a_tie), 2f32.powi(63).next_up());
-        assert_eq!(Up.integer_to_float((1 << 63) + 1), 2f32.powi(63).next_up());
-        assert_eq!(TowardZero.integer_to_float(u64::MAX.into()), 2f32.powi(64).next_down());
+        assert_eq!(Nearest.narrow(super::integer_to_odd(just_over_a_tie)), 2f32.powi(63).next_up());
+        assert_eq!(Up.narrow(super::integer_to_odd((1 << 63) + 1)), 2f32.powi(63).next_up());
+        assert_eq!(
+            TowardZero.narrow(super::integer_to_odd(u64::MAX.into())),
+            2f32.powi(64).next_down()
+        );
+    }
+
+    #[test]
+    fn doubles_are_rounded_once_in_each_direction() {
+        let (tiny, above_one) = (f64::from_bits(1), 1f64.next_up());
+        assert_eq!(Up.multiply_add_doubles(tiny, tiny, 1.0), above_one);
+        assert_eq!(Down.multiply_add_doubles(tiny, -tiny, 1.0), 1f64.next_down());
+        assert_eq!(Up.multiply_add_doubles(tiny, tiny, 0.0), tiny);
+        assert_eq!(
+            Up.multiply_add_doubles(above_one, above_one, 0.0),
+            above_one.next_up().next_up()
+        );
+        assert_eq!(TowardZero.multiply_add_doubles(f64::MIN, f64::MAX, 0.0), f64::MIN);
+        assert_eq!(Up.multiply_add_doubles(3.0, 5.0, -1.0), 14.0);
+    }
+
+    #[test]
+    fn halves_follow_the_mode_at_both_ends_of_their_range() {
+        let modes = [Nearest, Down, Up, TowardZero];
+        assert_eq!(modes.map(|mode| mode.to_half(1e9)), [0x7c00, 0x7bff, 0x7c00, 0x7bff]);
+        assert_eq!(modes.map(|mode| mode.to_half(-1e-99)), [0x8000, 0x8001, 0x8000, 0x8000]);
+        assert_eq!(modes.map(|mode| mode.to_half(1.0007)), [0x3c01, 0x3c00, 0x3c01, 0x3c00]);
+        assert_eq!(modes.map(|mode| mode.to_half(f64::INFINITY)), [0x7c00; 4]);
     }
 }

@@ -23,6 +23,10 @@ bitflags::bitflags! {
         const WIDE_UNIFORM_FIELDS = 1 << 7;
         /// ptxas loads every constant into a register first, even where a bank operand would encode.
         const LOADS_CONSTANTS = 1 << 8;
+        /// `MUFU.TANH`, and `MUFU` of f16 values.
+        const HALF_FUNCTIONS = 1 << 9;
+        /// `F2FP` can pack 8-bit floats too, and so its name has its types.
+        const EIGHT_BIT_FLOATS = 1 << 10;
         /// `IMNMX` exists. Without it, a minimum is a comparison and a select.
         const INTEGER_MIN_MAX = 1 << 16;
         /// `IMAD.HI` exists. Without it, a high product is the upper half of `IMAD.WIDE`.

@@ -37,8 +37,14 @@ pub enum Pipe {
     WideAddendHigh,
     /// f16 arithmetic.
     Half,
+    /// f16 comparisons and minima.
+    HalfSelect,
+    /// f16 arithmetic with an f32 result.
+    HalfToSingle,
     /// f16 arithmetic on the tensor cores.
     HalfMma,
+    /// f64 arithmetic.
+    Double,
     /// `CS2R` of 64 bits.
     Pair,
     /// 64-bit additions, selects and moves.
@@ -72,6 +78,15 @@ pub enum Pipe {
     /// Global and local memory.
     Memory,
     Texture,
+    /// Storage images.
+    Surface,
+}
+
+impl Pipe {
+    /// Whether it is f16 arithmetic outside the tensor cores.
+    fn is_half(self) -> bool {
+        matches!(self, Self::Half | Self::HalfSelect | Self::HalfToSingle)
+    }
 }
 
 /// How an instruction reads a register.
@@ -84,8 +99,26 @@ pub struct Reader {
 }
 
 /// Distances to one kind of reader of a general register, after a write by each of:
-/// `Alu`, `Select`, `Fma`, `WideLow`, `WideMultiply`, `Half`, `HalfMma` and `Pair`.
+/// `Alu`, `Select`, `Fma`, `WideLow`, `WideMultiply`, `Half`, `HalfMma` or `Double`, and `Pair`.
 type ByWriter = [u8; 8];
+
+/// The timing of f16 comparisons, or of f64 arithmetic.
+#[derive(Clone, Copy)]
+struct SlowUnit {
+    /// From its write of a predicate to the use by a guard, by other arithmetic, and by itself.
+    predicate: [u8; 3],
+    /// From its unguarded write of a general register, and of a predicate, to another unit's.
+    overwrite: [u8; 2],
+}
+
+/// How software learns that f64 arithmetic is done.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Doubles {
+    Distance,
+    Scoreboard,
+    /// The same code runs on chips with each kind of unit.
+    Both,
+}
 
 /// The figures that differ between SM versions.
 pub(crate) struct Latencies {
@@ -95,11 +128,20 @@ pub(crate) struct Latencies {
     wide_factor: ByWriter,
     wide_addend_high: ByWriter,
     half: ByWriter,
-    half_mma: ByWriter,
+    double: ByWriter,
     special: ByWriter,
     memory: ByWriter,
+    /// Between different kinds of f16 arithmetic.
+    across_halves: u8,
+    half_unit: SlowUnit,
+    double_unit: SlowUnit,
+    doubles: Doubles,
+    /// From any use of a general register to f16 or f64 arithmetic that overwrites it.
+    before_slow_write: u8,
     /// From a predicate's write to its use as a guard, or by a vote or a branch.
     guard: u8,
+    /// From a predicate's write to its use as an operand of f16 arithmetic.
+    before_half_select: u8,
     /// From an unguarded fixed-latency write of a general register to a scoreboarded one.
     before_late_write: u8,
     /// From any use of a general register to a `BMOV` that overwrites it.
@@ -114,16 +156,22 @@ pub(crate) struct Latencies {
 impl Latencies {
     #[rustfmt::skip]
     pub const VOLTA: Self = Self {
-        alu:              [4, 4, 5, 3, 5, 8, 8, 6],
-        select:           [4, 4, 5, 3, 5, 8, 8, 6],
-        fma:              [5, 5, 4, 2, 4, 8, 8, 6],
-        wide_factor:      [5, 5, 4, 4, 6, 8, 8, 6],
-        wide_addend_high: [3, 3, 2, 2, 2, 6, 6, 4],
-        half:             [6, 6, 6, 6, 6, 6, 6, 6],
-        half_mma:         [6, 6, 6, 6, 6, 6, 6, 6],
-        special:          [6, 6, 6, 6, 6, 8, 8, 6],
-        memory:           [8, 8, 8, 8, 8, 8, 8, 8],
+        alu:              [4, 4, 5, 3, 5, 8, 9, 6],
+        select:           [4, 4, 5, 3, 5, 8, 9, 6],
+        fma:              [5, 5, 4, 2, 4, 8, 9, 6],
+        wide_factor:      [5, 5, 4, 4, 6, 8, 9, 6],
+        wide_addend_high: [3, 3, 2, 2, 2, 6, 7, 4],
+        half:             [6, 6, 6, 6, 6, 6, 9, 6],
+        double:           [6, 6, 6, 6, 6, 8, 8, 6],
+        special:          [6, 6, 6, 6, 6, 8, 9, 6],
+        memory:           [8, 8, 8, 8, 8, 8, 9, 8],
+        across_halves: 6,
+        half_unit: SlowUnit { predicate: [14, 8, 6], overwrite: [3, 3] },
+        double_unit: SlowUnit { predicate: [15, 9, 8], overwrite: [4, 4] },
+        doubles: Doubles::Both,
+        before_slow_write: 2,
         guard: 12,
+        before_half_select: 12,
         before_late_write: 6,
         before_barrier_move: 9,
         barrier_blocks: true,
@@ -138,24 +186,58 @@ impl Latencies {
         wide_factor:      [5, 5, 4, 4, 6, 5, 10, 6],
         wide_addend_high: [3, 3, 2, 2, 2, 3,  8, 4],
         half:             [5, 5, 5, 3, 5, 4, 10, 6],
-        half_mma:         [6, 6, 6, 6, 6, 6,  6, 6],
+        double:           [6, 6, 6, 6, 6, 6,  6, 6],
         special:          [4, 4, 4, 4, 4, 4,  6, 4],
         memory:           [5, 5, 5, 5, 5, 5,  7, 5],
+        across_halves: 5,
+        half_unit: SlowUnit { predicate: [13, 5, 5], overwrite: [1, 1] },
+        double_unit: SlowUnit { predicate: [14, 6, 6], overwrite: [3, 2] },
+        doubles: Doubles::Both,
+        before_slow_write: 1,
         guard: 13,
+        before_half_select: 13,
         before_late_write: 1,
         before_barrier_move: 2,
         barrier_blocks: false,
         to_uniform: None,
         margin: 0,
     };
-    pub const HOPPER: Self = Self { to_uniform: Some(13), ..Self::AMPERE };
+    pub const HOPPER: Self = Self {
+        double: [6, 6, 6, 6, 6, 6, 8, 6],
+        doubles: Doubles::Distance,
+        to_uniform: Some(13),
+        ..Self::AMPERE
+    };
     #[rustfmt::skip]
     pub const CONSUMER_BLACKWELL: Self = Self {
         alu:              [4, 5, 5, 3, 5, 5, 10, 6],
         select:           [5, 5, 5, 3, 5, 5, 10, 6],
+        doubles: Doubles::Scoreboard,
+        before_half_select: 5,
         margin: 1,
         ..Self::HOPPER
     };
+
+    fn slow_unit(&self, pipe: Pipe) -> Option<SlowUnit> {
+        match pipe {
+            Pipe::Double | Pipe::HalfMma => Some(self.double_unit),
+            _ => pipe.is_half().then_some(self.half_unit),
+        }
+    }
+
+    /// Between unguarded writes by different pipes, where one is a slow unit and the other is not late.
+    fn slow_overwrite(&self, file: RegFile, first: Pipe, second: Pipe) -> u8 {
+        let is_predicate = file.is_predicate();
+        let after =
+            self.slow_unit(first).map_or(1, |unit| unit.overwrite[usize::from(is_predicate)]);
+        match self.slow_unit(second) {
+            _ if first == second || first.is_half() && second.is_half() => 1,
+            Some(_) if is_predicate => 2,
+            Some(_) if self.before_slow_write == 1 => after,
+            Some(_) => self.before_slow_write,
+            None => after,
+        }
+    }
 
     fn general_read(&self, writer: Pipe, reader: Pipe) -> u8 {
         use Pipe::*;
@@ -166,6 +248,9 @@ impl Latencies {
                 _ => 6,
             };
         }
+        if writer.is_half() && reader.is_half() && (writer != reader || writer == HalfToSingle) {
+            return self.across_halves;
+        }
         let row = match reader {
             Alu | Vote | Pair => &self.alu,
             Select | Add64 | Compare64 => &self.select,
@@ -173,9 +258,9 @@ impl Latencies {
             Fma | WideLow => &self.fma,
             WideMultiply => &self.wide_factor,
             WideAddendHigh => &self.wide_addend_high,
-            Half => &self.half,
-            HalfMma => &self.half_mma,
-            Special | Constant | Texture | ToUniform | UniformLoad => &self.special,
+            Half | HalfSelect | HalfToSingle => &self.half,
+            HalfMma | Double => &self.double,
+            Special | Constant | Texture | Surface | ToUniform | UniformLoad => &self.special,
             Control | BarrierMove => &self.special,
             _ => &self.memory,
         };
@@ -185,8 +270,8 @@ impl Latencies {
             Fma => 2,
             WideLow => 3,
             WideMultiply | WideAddendHigh => 4,
-            Half => 5,
-            HalfMma => 6,
+            Half | HalfSelect | HalfToSingle => 5,
+            HalfMma | Double => 6,
             _ => 7,
         }]
     }
@@ -200,7 +285,17 @@ impl Latencies {
             Fma | WideMultiply | WideLow | WideAddendHigh => Some(Fma),
             _ => None,
         };
+        if let Some(SlowUnit { predicate: [early, arithmetic, own], .. }) = self.slow_unit(writer) {
+            return match reader.pipe {
+                _ if reader.is_guard => early,
+                pipe if pipe == writer => own,
+                pipe => narrow(pipe).map_or(early, |_| arithmetic),
+            };
+        }
         match narrow(reader.pipe).filter(|_| !reader.is_guard) {
+            None if reader.pipe == HalfSelect && !reader.is_guard => {
+                self.before_half_select + u8::from(writer == Compare64)
+            }
             Some(_) if writer == Compare64 => self.general_read(writer, reader.pipe),
             Some(pipe) => self.general_read(narrow(writer).unwrap_or(Select), pipe),
             None => self.guard + u8::from(writer == Compare64),
@@ -214,7 +309,8 @@ impl Latencies {
             UniformMove | UniformVote => (7, 2),
             UniformConstant | UniformLoad => (12, 5),
             Control | BarrierMove => (10, 3),
-            Special | System | Constant | Shared | Memory | Texture | HalfMma => (9, 2),
+            Special | System | Constant | Shared | Memory => (9, 2),
+            Texture | Surface | HalfMma | Double => (9, 2),
             _ => (6, 2),
         };
         match writer {
@@ -244,10 +340,20 @@ impl Sm {
     pub fn needs_scoreboard(self, pipe: Pipe) -> bool {
         use Pipe::*;
         match pipe {
-            Special | System | Constant | Shared | Memory | Texture => true,
+            Special | System | Constant | Shared | Memory | Texture | Surface => true,
+            Double => self.row().latencies.doubles != Doubles::Distance,
             UniformLoad | BarrierMove => true,
             ToUniform => self.row().latencies.to_uniform.is_none(),
             _ => false,
+        }
+    }
+
+    /// Whether later instructions must keep a distance from the pipe's. Only f64 arithmetic can need
+    /// both that and a scoreboard.
+    pub fn needs_distance(self, pipe: Pipe) -> bool {
+        match pipe {
+            Pipe::Double => self.row().latencies.doubles != Doubles::Scoreboard,
+            _ => !self.needs_scoreboard(pipe),
         }
     }
 
@@ -261,7 +367,7 @@ impl Sm {
     pub fn read_after_write(self, file: RegFile, writer: Pipe, reader: Reader) -> u8 {
         let table = self.row().latencies;
         match file {
-            _ if self.needs_scoreboard(writer) => 1,
+            _ if !self.needs_distance(writer) => 1,
             RegFile::R => table.general_read(writer, reader.pipe),
             RegFile::P => table.predicate_read(writer, reader),
             RegFile::UR => table.uniform_read(writer, reader.pipe),
@@ -280,19 +386,27 @@ impl Sm {
     pub fn write_after_write(self, file: RegFile, first: Pipe, second: Pipe) -> u8 {
         use Pipe::*;
         let unguarded = self.unguarded_write_after_write(file, first, second);
-        let is_late = self.needs_scoreboard(second);
+        let is_late = !self.needs_distance(second);
         // Where the second write is skipped, a reader that waits for it sees the first one's value.
         let guarded = match (file, first, second) {
-            _ if self.needs_scoreboard(first) => 1,
-            (RegFile::R, HalfMma, _) if is_late => 10,
-            (RegFile::R, HalfMma, WideMultiply | WideLow) => 8,
-            (RegFile::R, HalfMma, _) => 6,
+            _ if !self.needs_distance(first) => 1,
+            (RegFile::R, HalfMma | Double, _) if is_late => 10,
+            (RegFile::R, HalfMma | Double, WideMultiply | WideLow) => 8,
+            (RegFile::R, HalfMma | Double, _) => 6,
             (RegFile::R, ..) if is_late => 6,
-            (RegFile::R, Pair | Half, WideMultiply | WideLow) => 4,
+            (RegFile::R, _, WideMultiply | WideLow) if first.is_half() => unguarded + 3,
+            (RegFile::R, ..) if first.is_half() && unguarded > 1 => unguarded + 1,
+            (RegFile::P, ..) if is_late => 12 + u8::from(first == Double),
+            (RegFile::P, Double | HalfSelect, _) | (RegFile::P, _, Double | HalfSelect)
+                if first != second =>
+            {
+                10
+            }
+            (RegFile::R, Pair, WideMultiply | WideLow) => 4,
             (RegFile::R | RegFile::P, Alu | Select | Vote, WideMultiply | WideLow) => 3,
             (RegFile::R | RegFile::P, _, WideMultiply | WideLow) => 2,
             (RegFile::R, Pair, _) | (RegFile::R, WideMultiply, Fma) => 2,
-            (RegFile::P, ..) if is_late => 12,
+
             (RegFile::UR, ToUniform, _) => 14,
             (RegFile::UR, Uniform, _) if is_late => 11,
             _ => 1,
@@ -304,15 +418,14 @@ impl Sm {
     pub fn unguarded_write_after_write(self, file: RegFile, first: Pipe, second: Pipe) -> u8 {
         use Pipe::*;
         let table = self.row().latencies;
-        let is_late = self.needs_scoreboard(second);
+        let is_late = !self.needs_distance(second);
         match (file, first, second) {
-            _ if self.needs_scoreboard(first) => 1,
+            _ if !self.needs_distance(first) => 1,
             (RegFile::R, _, BarrierMove) => table.before_barrier_move,
             (RegFile::R, ..) if is_late => table.before_late_write,
-            (RegFile::R, HalfMma, HalfMma) => 1,
-            (RegFile::R, HalfMma, WideMultiply | WideLow) => 5,
-            (RegFile::R, HalfMma, _) => 3,
+            (RegFile::R, HalfMma | Double, WideMultiply | WideLow) => 5,
             (RegFile::P, ..) if is_late => 2,
+            (RegFile::R | RegFile::P, ..) => table.slow_overwrite(file, first, second),
             (RegFile::UR, ToUniform, ToUniform) => 1,
             (RegFile::UR, ToUniform, UniformMove | UniformConstant | UniformVote) => 10,
             (RegFile::UR, ToUniform, _) => 4,
@@ -326,9 +439,14 @@ impl Sm {
     pub fn write_after_read(self, file: RegFile, reader: Pipe, writer: Pipe) -> u8 {
         use Pipe::*;
         match (file, reader, writer) {
-            _ if self.needs_scoreboard(reader) => 1,
+            _ if !self.needs_distance(reader) => 1,
             (RegFile::R, _, BarrierMove) => self.row().latencies.before_barrier_move,
-            (RegFile::R | RegFile::P, ..) if self.needs_scoreboard(writer) => 2,
+            (RegFile::R | RegFile::P, ..) if !self.needs_distance(writer) => 2,
+            (RegFile::R, _, Double | Half | HalfSelect | HalfToSingle)
+                if reader != writer && !(reader.is_half() && writer.is_half()) =>
+            {
+                self.row().latencies.before_slow_write
+            }
             (RegFile::UR, Uniform, UniformMove | UniformConstant | UniformVote) => 3,
             (RegFile::UP, Uniform | Alu | Select, UniformVote) => 2,
             _ => 1,
@@ -341,14 +459,15 @@ impl Sm {
         use Pipe::*;
         match pipe {
             Alu | Select | Vote | Fma | WideLow | Half | Uniform => 4,
+            HalfSelect | HalfToSingle => 5,
             WideMultiply | WideAddendHigh | Pair | Add64 | Compare64 | Control => 5,
             UniformMove | UniformConstant | UniformVote => 2,
-            HalfMma => 10,
+            HalfMma | Double => 10,
             ToUniform | BarrierMove => 13,
             Special => 18,
             System | Shared | Constant | UniformLoad => 25,
             Memory => 100,
-            Texture => 150,
+            Texture | Surface => 150,
         }
     }
 }

@@ -76,6 +76,7 @@ const SM75: Row = Row {
     features: SM70
         .features
         .union(Features::UNIFORM_DATAPATH)
+        .union(Features::HALF_FUNCTIONS)
         .union(Features::INTEGER_MIN_MAX)
         .union(Features::HIGH_MULTIPLY),
     uniform_registers: 63,
@@ -108,7 +109,12 @@ const SM86: Row = Row {
     shared_kib: 100,
     ..SM80
 };
-const SM89: Row = Row { number: 89, workgroups: 24, ..SM86 };
+const SM89: Row = Row {
+    number: 89,
+    features: SM86.features.union(Features::EIGHT_BIT_FLOATS),
+    workgroups: 24,
+    ..SM86
+};
 const SM90: Row = Row {
     number: 90,
     features: SM89

@@ -85,7 +85,7 @@ impl Trace {
             Opcode::Ipa => words_from("flat", 0),
             Opcode::Stg => return self.store(immediate(instruction, 1), source(3)),
             Opcode::Ast => return self.store(immediate(instruction, 0), source(2)),
-            Opcode::Tex | Opcode::TexUniform => self.sample(instruction),
+            Opcode::Tex => self.sample(instruction),
             Opcode::Mufu if instruction.mods.has(Mod::Rcp) => vec![format!("1/{}", source(0)[0])],
             Opcode::Fmul => {
                 let mut factors = [source(0), source(1)].concat();
@@ -108,15 +108,15 @@ impl Trace {
     fn sample(&mut self, instruction: &Instruction) -> Vec<String> {
         let mut level = [Mod::Lz, Mod::Ll].into_iter().find(|&level| instruction.mods.has(level));
         let (first, mut second) = (self.source(instruction, 0), self.source(instruction, 1));
-        if instruction.opcode == Opcode::TexUniform {
+        if self.source(instruction, 3)[0] != "0" {
             second.truncate(usize::from(level == Some(Mod::Ll)));
-            second.insert(0, self.source(instruction, 2).swap_remove(0));
+            second.insert(0, self.source(instruction, 3).swap_remove(0));
         }
         if level == Some(Mod::Ll) && second.pop_if(|name| name == "0").is_some() {
             level = Some(Mod::Lz);
         }
         self.samples.push(Sample { level, first, second });
-        let mask = immediate(instruction, instruction.sources.len() - 1);
+        let mask = immediate(instruction, 2);
         (0..4).filter(|channel| mask >> channel & 1 == 1).map(channel_name).collect()
     }
 }

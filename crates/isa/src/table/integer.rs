@@ -128,6 +128,11 @@ pub const ENTRIES: &[Entry] = &[
         row("IMAD", 0x027, &[suffix(0, &[(&[Hi], 0, ".HI")]), SIGNED, EXTENDED], WIDE_MAD)
             .forms(PAIR_C).on(with(Features::HIGH_MULTIPLY)).twin("UIMAD", 0x0a6, WIDE_INTEGERS),
     ]).widths(&[(D, wide_result), (S2, wide_addend)]),
+    entry(Opcode::Idp, Pipe::Fma, &[
+        row("IDP.4A", 0x026, &[
+            suffix(73, &[(&[], 0, ".U8"), (&[SignedA], 1, ".S8")]), suffix(74, &[(&[], 0, ".U8"), (&[SignedB], 1, ".S8")]),
+        ], &[DST, A, B, C]).forms(&[Form::Registers, Form::BankB, Form::UniformB]),
+    ]),
     entry(Opcode::Lea, Pipe::Alu, &[
         row("LEA", 0x011, &[EXTENDED], SHORT_LEA).twin("ULEA", 0x091, UNIFORM),
         row("LEA", 0x011, &[HIGH, EXTENDED], &[DST, CARRY_OUT, NEG_A, NEG_B, C, SHIFT, carry_in(4, 87)])

@@ -13,7 +13,7 @@ const SIZES: &[Choice] = &[
     (&[], 4, ""), (&[U8], 0, ".U8"), (&[S8], 1, ".S8"), (&[U16], 2, ".U16"), (&[S16], 3, ".S16"),
     (&[B64], 5, ".64"), (&[B128], 6, ".128"), (&[B128, U], 7, ".U.128"),
 ];
-const SIZE: Suffix = suffix(73, SIZES.split_at(7).0);
+pub const SIZE: Suffix = suffix(73, SIZES.split_at(7).0);
 const OLD_LOAD_SIZE: Suffix = suffix(73, SIZES).on(BEFORE_AMPERE);
 const SIZE_TO_64: Suffix = suffix(73, SIZES.split_at(6).0);
 const SCALE: Suffix = suffix(78, &[(&[], 0, ""), (&[X4], 1, ""), (&[X8], 2, ""), (&[X16], 3, "")]).on(UNIFORM);
@@ -35,7 +35,7 @@ const ORDERS: &[Choice] = &[
 ];
 
 /// The first `count` orders: before SM80, and from it.
-const fn orders(count: usize) -> [Suffix; 2] {
+pub const fn orders(count: usize) -> [Suffix; 2] {
     [suffix(77, OLD_ORDERS.split_at(count).0).on(BEFORE_AMPERE), suffix(77, ORDERS.split_at(count).0).on(AMPERE)]
 }
 
@@ -44,8 +44,8 @@ macro_rules! global {
     ($orders:expr; $($suffix:expr),*) => { &[GLOBAL, $($suffix,)* orders($orders)[0], orders($orders)[1]] };
 }
 // How many of the orders each kind of access can have.
-const ATOMIC: usize = 3;
-const STORE: usize = 4;
+pub const ATOMIC: usize = 3;
+pub const STORE: usize = 4;
 const LOAD: usize = 5;
 
 const DESCRIPTORS: Versions = with(Features::MEMORY_DESCRIPTORS);
@@ -61,14 +61,17 @@ const OPERATIONS: &[Choice] = &[
     (&[Add], 0, ".ADD"), (&[Min], 1, ".MIN"), (&[Max], 2, ".MAX"), (&[Inc], 3, ".INC"), (&[Dec], 4, ".DEC"),
     (&[And], 5, ".AND"), (&[Or], 6, ".OR"), (&[Xor], 7, ".XOR"), (&[Exch], 8, ".EXCH"),
 ];
-const OPERATION: Suffix = suffix(87, OPERATIONS);
-const REDUCTION: Suffix = suffix(87, OPERATIONS.split_at(8).0);
+pub const OPERATION: Suffix = suffix(87, OPERATIONS);
+pub const REDUCTION: Suffix = suffix(87, OPERATIONS.split_at(8).0);
 const OLD_TYPE: Suffix = suffix(73, &[
-    (&[], 0, ""), (&[S32], 1, ".S32"), (&[U64], 2, ".64"), (&[F32], 3, ".F32.FTZ.RN"), (&[S64], 5, ".S64"),
+    (&[], 0, ""), (&[S32], 1, ".S32"), (&[U64], 2, ".64"), (&[F32], 3, ".F32.FTZ.RN"),
+    (&[F16], 4, ".F16x2.RN"), (&[S64], 5, ".S64"), (&[F64], 6, ".F64.RN"),
 ]).on(BEFORE_HOPPER);
 const TYPE: Suffix =
     suffix(73, &[(&[], 0, ""), (&[S32], 1, ".S32"), (&[U64], 2, ".64"), (&[S64], 3, ".S64")]).on(HOPPER);
-const FLOAT_ADD: Suffix = suffix(73, &[(&[Add, F32], 9, ".ADD.F32.FTZ.RN")]);
+const FLOAT_ADD: Suffix = suffix(73, &[
+    (&[Add, F16], 0, ".ADD.F16x2.RN"), (&[Add, F32], 9, ".ADD.F32.FTZ.RN"), (&[Add, F64], 15, ".ADD.F64.RN"),
+]);
 const SHARED_TYPE: Suffix = suffix(73, &[(&[], 0, ""), (&[S32], 1, ".S32"), (&[U64], 2, ".64")]);
 const SWAP_TYPE: Suffix = flag!(74, U64, ".64");
 /// As [`DESCRIBED`], for a reduction: before SM100, and from it.
@@ -76,13 +79,13 @@ const RED_DESCRIBED: [Suffix; 2] =
     [fixed!(71, 1 | 3 << 19).on(BEFORE_BLACKWELL), fixed!(81, 1 | 3 << 9).on(BLACKWELL)];
 const SPIN: Suffix = suffix(87, &[(&[Spin], 3, ".CAST.SPIN")]);
 
-const TYPED_OPERATION: Rule = (has_typed_operation, "the operation does not exist for that type");
+pub const TYPED_OPERATION: Rule = (has_typed_operation, "the operation does not exist for that type");
 
 fn has_typed_operation(atomic: &Instruction) -> bool {
     let has = |suffix| atomic.mods.has(suffix);
-    let operations: &[Mod] = match [F32, S32, S64, U64].into_iter().find(|&ty| has(ty)) {
+    let operations: &[Mod] = match [F16, F32, F64, S32, S64, U64].into_iter().find(|&ty| has(ty)) {
         None => return true,
-        Some(F32) => &[Add],
+        Some(F16 | F32 | F64) => &[Add],
         Some(S32) => &[Add, Min, Max],
         Some(S64) => &[Min, Max],
         Some(_) if atomic.opcode == Opcode::Atoms => &[Exch],
@@ -192,7 +195,7 @@ pub const ENTRIES: &[Entry] = &[
             fixed!(70, 3).on(BEFORE_BLACKWELL), fixed!(63, 1 | 1 << 27).on(BLACKWELL)
         ], GLOBAL_ATOMIC).on(HOPPER),
         row("ATOMG", 0x9a8, global![ATOMIC; OPERATION, OLD_TYPE, TYPE, ATOMG_BASED], GLOBAL_ATOMIC).on(BASES),
-    ]).widths(&[(D, sized), (S0, pointer), (S2, pair), (S3, sized)]).rule(TYPED_OPERATION),
+    ]).widths(&[(D, atomic_sized), (S0, pointer), (S2, pair), (S3, atomic_sized)]).rule(TYPED_OPERATION),
     entry(Opcode::AtomgCas, Pipe::Memory, &[
         row("ATOMG", 0x3a9, global![ATOMIC; fixed!(0, 0, ".CAS"), SWAP_TYPE],
             &[DONE, DST, ADDRESS, OFFSET, EXPECTED.nonzero(BEFORE_AMPERE), REPLACEMENT]),
@@ -209,7 +212,7 @@ pub const ENTRIES: &[Entry] = &[
             .on(HOPPER),
         row("RED", 0x98e, global![ATOMIC; REDUCTION, OLD_TYPE, BASED], GLOBAL_STORE)
             .on(BASES),
-    ]).widths(&[(S0, pointer), (S2, pair), (S3, sized)]).rule(TYPED_OPERATION),
+    ]).widths(&[(S0, pointer), (S2, pair), (S3, atomic_sized)]).rule(TYPED_OPERATION),
     entry(Opcode::Atoms, Pipe::Shared, &[
         row("ATOMS", 0x38c, &[OPERATION, SHARED_TYPE, SCALE, fixed!(64, 0xff).on(BEFORE_AMPERE)],
             &[DST, ADDRESS, OFFSET, NO_UNIFORM, DATA]),

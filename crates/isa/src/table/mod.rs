@@ -30,22 +30,34 @@ macro_rules! fixed {
 #[rustfmt::skip]
 mod control;
 #[rustfmt::skip]
+mod convert;
+#[rustfmt::skip]
 mod float;
 #[rustfmt::skip]
 mod graphics;
 #[rustfmt::skip]
+mod half;
+#[rustfmt::skip]
 mod integer;
 #[rustfmt::skip]
 mod memory;
+#[rustfmt::skip]
+mod surface;
+#[rustfmt::skip]
+mod texture;
 #[rustfmt::skip]
 mod warp;
 
 const FAMILIES: &[&[Entry]] = &[
     integer::ENTRIES,
     float::ENTRIES,
+    half::ENTRIES,
+    convert::ENTRIES,
     warp::ENTRIES,
     memory::ENTRIES,
     graphics::ENTRIES,
+    texture::ENTRIES,
+    surface::ENTRIES,
     control::ENTRIES,
 ];
 
@@ -152,6 +164,11 @@ fn sized(instruction: &Instruction) -> u8 {
         _ => None,
     };
     instruction.mods.iter().find_map(registers).unwrap_or(1)
+}
+
+/// The registers that an atomic's value takes.
+fn atomic_sized(atomic: &Instruction) -> u8 {
+    if atomic.mods.has(Mod::F64) { 2 } else { sized(atomic) }
 }
 
 /// Whether the source is `RZ` or `PT` as it stands.

@@ -23,8 +23,8 @@ fn hidden_widths_are_reported() {
         (op!(F2i [U64] r(2); r(1)), "R2x2 <- R1x1"),
         (op!(I2f [S64] r(1); r(2)), "R1x1 <- R2x2"),
         (op!(AtomsCas [U64] r(0); r(2), imm(0), r(4), r(6)), "R0x2 <- R2x1 R4x2 R6x2"),
-        (op!(Tex [Ll] r(0), r(7), PT; r(2), r(4), imm(0b1101)), "R0x2 R7x1 <- R2x2 R4x2"),
-        (op!(Tex [Lz] r(1), RZ, PT; r(2), r(5), imm(0b0100)), "R1x1 <- R2x2 R5x1"),
+        (op!(Tex [Ll] r(0), r(7), PT; r(2), r(4), imm(0b1101), URZ), "R0x2 R7x1 <- R2x2 R4x2"),
+        (op!(Tex [Lz] r(1), RZ, PT; r(2), r(5), imm(0b0100), URZ), "R1x1 <- R2x2 R5x1"),
         (op!(P2r [] r(0); RZ, imm(0b101)), "R0x1 <- P0x1 P2x1"),
         (op!(R2p [] ; r(3), imm(0xc0)), "P6x1 <- R3x1"),
     ];

@@ -140,11 +140,11 @@ fn attributes_are_encoded_as_nak_does() {
         |words, mode| word(0x326, &[(16, 3), (32, 0xff), (64, words), (78, mode), (81, 7)]);
     check(
         Sm::ALL,
-        op!(Ipa [Pass] r(3), PT; imm(0x94)),
+        op!(Ipa [Pass] r(3), PT; imm(0x94), RZ),
         interpolate(0x25, 0),
         "IPA.PASS R3, a[0x94]",
     );
-    let flat = op!(Ipa [Constant] r(3), PT; imm(0xb0));
+    let flat = op!(Ipa [Constant] r(3), PT; imm(0xb0), RZ);
     check(Sm::ALL, flat, interpolate(0x2c, 1), "IPA.CONSTANT R3, a[0xb0]");
     check(Sm::ALL, op!(Kill [] ;), word(0x95b, &[(87, 7)]), "KILL");
 }

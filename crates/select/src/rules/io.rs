@@ -79,7 +79,7 @@ impl Selector<'_> {
     }
 
     fn interpolate(&mut self, mode: Mod, address: u32) -> Source {
-        self.emit(Opcode::Ipa, mode, &[Out::WORD, Out::NoPred], &[In::imm(address)])[0]
+        self.emit(Opcode::Ipa, mode, &[Out::WORD, Out::NoPred], &[In::imm(address), In::ZERO])[0]
     }
 
     fn attribute(&mut self, input: &Input) -> Results {
@@ -123,7 +123,12 @@ impl Selector<'_> {
             Opcode::Tex,
             mods,
             &outs,
-            &[In::Vector(&args[1..3]), In::Vector(&handle_and_level), In::imm(mask)],
+            &[
+                In::Vector(&args[1..3]),
+                In::Vector(&handle_and_level),
+                In::imm(mask),
+                In::Raw(Source::Zero(sassafras_sm::RegFile::UR)),
+            ],
         );
         channels
             .into_iter()

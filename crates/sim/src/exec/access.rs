@@ -53,7 +53,7 @@ impl Step<'_> {
         let bytes = self.instruction.mods.iter().find_map(|suffix| match suffix {
             Mod::U8 | Mod::S8 => Some(1),
             Mod::U16 | Mod::S16 => Some(2),
-            Mod::B64 | Mod::U64 | Mod::S64 => Some(8),
+            Mod::B64 | Mod::U64 | Mod::S64 | Mod::F64 => Some(8),
             Mod::B96 => Some(12),
             Mod::B128 => Some(16),
             _ => None,

@@ -1,11 +1,12 @@
 //! Atomic operations. Lanes take their turns lowest first.
 
+use half::f16;
 use sassafras_isa::Mod;
 
 use super::Step;
 use super::access::{DATA, Space};
 use crate::fault::Checked;
-use crate::rounding::{canonical, flush};
+use crate::rounding::{Rounding, canonical, flush};
 use crate::row::{LANES, Row, each, join, split};
 
 /// The value of the first two words in a lane.
@@ -19,11 +20,22 @@ fn add_floats(old: u64, operand: u64) -> u64 {
     flush(canonical(old + operand)).into()
 }
 
+fn add_halves(old: u64, operand: u64) -> u64 {
+    let sum = |shift: u32| {
+        let [old, operand] =
+            [old, operand].map(|bits| f16::from_bits((bits >> shift) as u16).to_f64());
+        u64::from(Rounding::Nearest.to_half(old + operand)) << shift
+    };
+    sum(0) | sum(16)
+}
+
 impl Step<'_> {
     /// The operation of an atomic or a reduction, on values that are zero-extended.
     pub(super) fn combiner(&self) -> Checked<impl Fn(u64, u64) -> u64 + use<>> {
         let operation = self.required::<fn(u64, u64) -> u64>(&[
+            (Mod::F16, add_halves),
             (Mod::F32, add_floats),
+            (Mod::F64, |old, operand| (f64::from_bits(old) + f64::from_bits(operand)).to_bits()),
             (Mod::Add, u64::wrapping_add),
             (Mod::Min, u64::min),
             (Mod::Max, u64::max),

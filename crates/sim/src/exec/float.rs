@@ -2,16 +2,19 @@
 
 use std::f64::consts::TAU;
 
-use half::f16;
 use sassafras_isa::{Mod, Operand};
 
 use super::Step;
+use super::convert::Float;
 use crate::fault::Checked;
-use crate::rounding::{Rounding, canonical, flush, sum_to_odd, to_half};
+use crate::rounding::{Rounding, canonical, flush};
 use crate::row::{Row, join, split};
 
-/// The least or the greatest of two numbers. NaN loses, and -0 is less than +0.
-fn extreme(a: f32, b: f32, wants_least: bool) -> f32 {
+/// The least or the greatest of two numbers. NaN loses unless it is kept, and -0 is less than +0.
+pub fn extreme(a: f32, b: f32, wants_least: bool, keeps_nan: bool) -> f32 {
+    if keeps_nan && (a.is_nan() || b.is_nan()) {
+        return f32::NAN;
+    }
     if b.is_nan() || !a.is_nan() && a.total_cmp(&b).is_lt() == wants_least { a } else { b }
 }
 
@@ -60,9 +63,12 @@ impl Step<'_> {
         let keeps_nan = self.has(Mod::Nan);
         for slot in 1..terms {
             best = Row::map([&best, &self.float(slot)?, &wants_least], |[a, b, wants_least]| {
-                let (a, b) = (f32::from_bits(a), f32::from_bits(b));
-                let is_nan = keeps_nan && (a.is_nan() || b.is_nan());
-                canonical(if is_nan { f32::NAN } else { extreme(a, b, wants_least != 0) })
+                canonical(extreme(
+                    f32::from_bits(a),
+                    f32::from_bits(b),
+                    wants_least != 0,
+                    keeps_nan,
+                ))
             });
         }
         self.write(0, best)
@@ -96,16 +102,17 @@ impl Step<'_> {
         self.write(0, Row::map([&a, &b], |[a, b]| (is_extreme(a) || is_extreme(b)).into()))
     }
 
-    pub(super) fn hfma2(&mut self) -> Checked {
-        let (a, b, c) = (self.signed_by(0, 0x8000_8000)?, self.source(1)?, self.source(2)?);
-        let value = Row::map([&a, &b, &c], |words| {
-            let [low, high] = [0, 16].map(|shift| {
-                let [a, b, c] = words.map(|bits| f16::from_bits((bits >> shift) as u16).to_f64());
-                u32::from(to_half(sum_to_odd(a * b, c)))
-            });
-            high << 16 | low
+    pub(super) fn fswzadd(&mut self) -> Checked {
+        let (a, b, operations) = (self.float(0)?, self.float(1)?, self.immediate(2)?);
+        let (mode, flushes) = (self.rounding(), self.has(Mod::Ftz));
+        let operation = Row::from_fn(|lane| operations >> (6 - lane % 4 * 2) & 3);
+        let value = Row::map([&a, &b, &operation], |[a, b, operation]| {
+            let (a, b) = (f32::from_bits(a), f32::from_bits(b));
+            let (a, b) = [(a, b), (a, -b), (-a, b), (0.0, b)][operation as usize];
+            let bits = canonical(mode.add(a, b));
+            if flushes { flush(bits) } else { bits }
         });
-        self.write(0, value)
+        self.write(0, value.poisoned_in(value.poison | self.broken_quads()))
     }
 
     /// An f64 source, with its sign applied.
@@ -136,18 +143,29 @@ impl Step<'_> {
         }))
     }
 
+    /// `terms` gives two factors and an addend.
     pub(super) fn double_arithmetic<const N: usize>(
         &mut self,
-        operation: impl Fn([f64; N]) -> f64,
+        terms: impl Fn([f64; N]) -> [f64; 3],
     ) -> Checked {
-        if self.rounding() != Rounding::Nearest {
-            return self.illegal("the simulator rounds f64 results only to nearest");
-        }
-        let words = self.map_doubles(|inputs| operation(inputs).to_bits())?;
+        let mode = self.rounding();
+        let words = self.map_doubles(|inputs| {
+            let [a, b, c] = terms(inputs);
+            mode.multiply_add_doubles(a, b, c).to_bits()
+        })?;
         self.write_words(0, &words)
     }
 
     pub(super) fn dsetp(&mut self) -> Checked {
+        if let Some(wants_least) = self.choice(&[(Mod::Min, true), (Mod::Max, false)]) {
+            let other = self.predicate(2)?;
+            let verdicts = self.map_doubles(|[a, b]| {
+                let is_first = b.is_nan() || !a.is_nan() && a.total_cmp(&b).is_lt() == wants_least;
+                join(is_first.into(), (a.is_nan() && b.is_nan()).into())
+            })?;
+            return (0..2)
+                .try_for_each(|slot| self.write(slot, self.combine(&verdicts[slot], &other)?));
+        }
         let comparison = self.comparison()?;
         let [holds, _] = self.map_doubles(|[a, b]| comparison.holds(a.partial_cmp(&b)).into())?;
         self.set_predicates(&holds)
@@ -158,15 +176,27 @@ impl Step<'_> {
         let function = self.required::<fn(f64) -> f64>(&[
             (Mod::Rcp, f64::recip),
             (Mod::Rsq, |x| x.sqrt().recip()),
+            (Mod::Rcp64h, f64::recip),
+            (Mod::Rsq64h, |x| x.sqrt().recip()),
             (Mod::Sqrt, f64::sqrt),
+            (Mod::Tanh, f64::tanh),
             (Mod::Ex2, f64::exp2),
             (Mod::Lg2, f64::log2),
             (Mod::Sin, |turns| (turns % 1.0 * TAU).sin()),
             (Mod::Cos, |turns| (turns % 1.0 * TAU).cos()),
         ])?;
-        let argument = self.float(0)?;
-        let value = Row::map([&argument], |[bits]| {
-            flush(canonical(function(f32::from_bits(flush(bits)).into()) as f32))
+        if self.has(Mod::F16) {
+            return self.map_float(Float::Half, function);
+        }
+        let is_top_word = self.has(Mod::Rcp64h) || self.has(Mod::Rsq64h);
+        let keeps_denormals = self.has(Mod::Tanh);
+        let flush_top = |bits: u32| if bits & 0x7ff0_0000 == 0 { bits & 0x8000_0000 } else { bits };
+        let value = Row::map([&self.float(0)?], |[bits]| match (is_top_word, keeps_denormals) {
+            (true, _) => {
+                flush_top(split(function(f64::from_bits(join(0, flush_top(bits)))).to_bits())[1])
+            }
+            (_, true) => canonical(function(f32::from_bits(bits).into()) as f32),
+            _ => flush(canonical(function(f32::from_bits(flush(bits)).into()) as f32)),
         });
         self.write(0, value)
     }

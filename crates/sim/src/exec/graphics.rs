@@ -3,7 +3,7 @@
 use sassafras_isa::attribute::{
     GENERIC, INSTANCE_ID, LOCATION_BYTES, LOCATIONS, POSITION, VERTEX_ID,
 };
-use sassafras_isa::{Mod, Opcode, Reg};
+use sassafras_isa::{Mod, Reg};
 use sassafras_sm::RegFile;
 use sassafras_workload::{Attributes, Work, texture_handle};
 
@@ -120,8 +120,8 @@ impl Step<'_> {
     }
 
     fn handle_and_level(&mut self) -> Checked<(Row, Row)> {
-        if self.instruction.opcode == Opcode::TexUniform {
-            return Ok((self.word(2, 0, 2)?, self.source(1)?));
+        if !self.is_zero_register(3) {
+            return Ok((self.word(3, 0, 2)?, self.source(1)?));
         }
         let [handle, level, ..] = self.vector(1, if self.has(Mod::Ll) { 2 } else { 1 })?;
         Ok((handle, level))
@@ -158,7 +158,7 @@ impl Step<'_> {
                 row.set(lane, colour.map(|colour| colour[channel].to_bits()));
             }
         }
-        let mask = self.immediate(self.instruction.sources.len() - 1)?;
+        let mask = self.immediate(2)?;
         let wanted: Vec<_> = each(mask & 0xf).map(|channel| channels[channel]).collect();
         let (first, second) = wanted.split_at(wanted.len().min(2));
         self.write_words(0, first)?;

@@ -111,6 +111,19 @@ impl Step<'_> {
         self.write_words(0, &[low, high])
     }
 
+    pub(super) fn idp(&mut self) -> Checked {
+        let inputs = [self.source(0)?, self.source(1)?, self.source(2)?];
+        let is_signed = [self.has(Mod::SignedA), self.has(Mod::SignedB)];
+        let value = Row::map(inputs.each_ref(), |words| {
+            let factor = |source: usize, at: usize| match words[source].to_le_bytes()[at] {
+                byte if is_signed[source] => i32::from(byte as i8),
+                byte => i32::from(byte),
+            };
+            words[2].wrapping_add_signed((0..4).map(|at| factor(0, at) * factor(1, at)).sum())
+        });
+        self.write(0, value)
+    }
+
     pub(super) fn lea(&mut self) -> Checked {
         let (low, b, is_high) = (self.source(0)?, self.bits(1)?, self.has(Mod::Hi));
         let high = match self.has(Mod::Sx32) {

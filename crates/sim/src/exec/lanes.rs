@@ -13,6 +13,11 @@ impl Step<'_> {
         if inputs.poison & self.lanes == 0 { Row::splat(value) } else { Row::POISON }
     }
 
+    /// The lanes of the quads that do not run whole. Without `.NDV`, hardware gives them no derivative.
+    pub(super) fn broken_quads(&self) -> Lanes {
+        lanes_where(|lane| self.lanes >> (lane & !3) & 0xf != 0xf && !self.has(Mod::Ndv))
+    }
+
     fn system_value(&self, selector: u32) -> Checked<Row> {
         let [width, height, _] = self.launch.workgroup_size;
         let thread = |lane| self.threads.warp * WARP_LANES + lane as u32;

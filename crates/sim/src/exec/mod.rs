@@ -10,6 +10,7 @@ mod control;
 mod convert;
 mod float;
 mod graphics;
+mod half;
 mod integer;
 mod lanes;
 mod logic;
@@ -74,6 +75,7 @@ impl Step<'_> {
             Opcode::Iadd => self.add(2, 1),
             Opcode::Viadd => self.add(2, 0),
             Opcode::Imad => self.imad(),
+            Opcode::Idp => self.idp(),
             Opcode::Lea => self.lea(),
             Opcode::Iabs => self.unary(|bits| (bits as i32).unsigned_abs()),
             Opcode::Imnmx | Opcode::Vimnmx => self.integer_extreme(2),
@@ -84,7 +86,7 @@ impl Step<'_> {
             Opcode::Fadd => self.float_arithmetic(|mode, [a, b]| mode.add(a, b)),
             Opcode::Fmul => self.fmul(),
             Opcode::Ffma => self.float_arithmetic(|mode, [a, b, c]| mode.multiply_add(a, b, c)),
-            Opcode::Frnd => self.float_arithmetic(|mode, [b]| mode.to_whole(b.into()) as f32),
+            Opcode::Fswzadd => self.fswzadd(),
             Opcode::Fmnmx => self.float_extreme(2),
             Opcode::Fmnmx3 => self.float_extreme(3),
             Opcode::Fset => self.fset(),
@@ -94,10 +96,18 @@ impl Step<'_> {
             Opcode::F2i => self.f2i(),
             Opcode::I2f | Opcode::I2fp => self.i2f(),
             Opcode::F2f => self.f2f(),
-            Opcode::Hfma2 => self.hfma2(),
-            Opcode::Dadd => self.double_arithmetic(|[a, b]| a + b),
-            Opcode::Dmul => self.double_arithmetic(|[a, b]| a * b),
-            Opcode::Dfma => self.double_arithmetic(|[a, b, c]| a.mul_add(b, c)),
+            Opcode::F2fp => self.f2fp(),
+            Opcode::Frnd => self.frnd(),
+            Opcode::Hadd2 => self.half_arithmetic(|[a, b]| (a, b)),
+            Opcode::Hmul2 => self.half_arithmetic(|[a, b]| (a * b, -0.0)),
+            Opcode::Hfma2 => self.half_arithmetic(|[a, b, c]| (a * b, c)),
+            Opcode::Hmnmx2 => self.hmnmx2(),
+            Opcode::Hset2 => self.hset2(),
+            Opcode::Hsetp2 => self.hsetp2(),
+            Opcode::Dadd => self.double_arithmetic(|[a, b]| [a, 1.0, b]),
+            // A zero of the product's sign changes no product, in any rounding mode.
+            Opcode::Dmul => self.double_arithmetic(|[a, b]| [a, b, 0f64.copysign(a * b)]),
+            Opcode::Dfma => self.double_arithmetic(|terms| terms),
             Opcode::Dsetp => self.dsetp(),
 
             Opcode::S2r | Opcode::Cs2r => self.s2r(),
@@ -124,7 +134,18 @@ impl Step<'_> {
             Opcode::Ald => self.ald(),
             Opcode::Ast => self.ast(),
             Opcode::Ipa => self.ipa(),
-            Opcode::Tex | Opcode::TexUniform => self.tex(),
+            Opcode::Tex => self.tex(),
+            Opcode::Pixld
+            | Opcode::Tld
+            | Opcode::Tld4
+            | Opcode::Txd
+            | Opcode::Tmml
+            | Opcode::Txq
+            | Opcode::Suld
+            | Opcode::Sust
+            | Opcode::Suatom
+            | Opcode::SuatomCas
+            | Opcode::Sured => self.illegal("the simulator lacks this instruction"),
             Opcode::Kill => self.kill(),
 
             Opcode::Nop | Opcode::Endcollective => Ok(()),

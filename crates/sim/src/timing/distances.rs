@@ -158,7 +158,7 @@ impl Recent {
                 old.lanes &= !write.lanes;
             }
         }
-        if !issue.sm.needs_scoreboard(issue.pipe) {
+        if issue.sm.needs_distance(issue.pipe) {
             self.reads.extend(reads);
             self.writes.extend(writes);
         }
@@ -167,7 +167,7 @@ impl Recent {
 
     fn check_least_stall(&mut self, issue: &Issue, now: u64) -> Checked {
         let (until, barrier) = self.after_barrier;
-        if now < until && (issue.pipe == Pipe::Control || issue.sm.needs_scoreboard(issue.pipe)) {
+        if now < until && (issue.pipe == Pipe::Control || !issue.sm.needs_distance(issue.pipe)) {
             let message =
                 format!("this comes {} cycles too soon after the barrier at", until - now);
             return blame(FaultKind::Stall, issue.path, message, barrier);

@@ -15,7 +15,7 @@ use crate::row::Lanes;
 
 /// Whether an instruction of pipe `first` writes its results before a later one of `second` does.
 fn writes_in_order(first: Pipe, second: Pipe) -> bool {
-    first == second && matches!(first, Pipe::Shared | Pipe::Special | Pipe::System)
+    first == second && matches!(first, Pipe::Shared | Pipe::Special | Pipe::System | Pipe::Double)
 }
 
 /// Whether an instruction of pipe `first` reads its sources before a later one of `second` does.

@@ -36,7 +36,7 @@ fn floats(values: [f32; 4]) -> Outputs {
 }
 
 fn ipa(to: u8, address: u32) -> Instruction {
-    op(Opcode::Ipa, &[Mod::Pass], &[r(to), PT], &[imm(address)]).signals_write(0)
+    op(Opcode::Ipa, &[Mod::Pass], &[r(to), PT], &[imm(address), RZ.into()]).signals_write(0)
 }
 
 #[test]
@@ -73,7 +73,8 @@ fn a_fragment_output_is_complete_at_exit_unless_it_is_dropped() {
 
 #[test]
 fn the_level_of_a_sample_comes_from_the_quad() {
-    let tex = op(Opcode::Tex, &[], &[r(0), RZ, PT], &[r(2).into(), r(4).into(), imm(1)]);
+    let tex =
+        op(Opcode::Tex, &[], &[r(0), RZ, PT], &[r(2).into(), r(4).into(), imm(1), URZ.into()]);
     let code = [
         ipa(2, GENERIC),
         ipa(3, GENERIC + 4),

@@ -34,6 +34,8 @@ pub(super) fn word(node: Node) -> Parsed<(Word, Sign)> {
     let (text, name) = text.split_once(' ').unwrap_or((text, ""));
     let mut sign = Sign::empty();
     let text = text.strip_prefix(['-', '!']).inspect(|_| sign |= Sign::NEG).unwrap_or(text);
+    let text = text.strip_suffix(".H0").inspect(|_| sign |= Sign::LOW).unwrap_or(text);
+    let text = text.strip_suffix(".H1").inspect(|_| sign |= Sign::HIGH).unwrap_or(text);
     let inside = text.strip_prefix('|').and_then(|text| text.strip_suffix('|'));
     let text = inside.inspect(|_| sign |= Sign::ABS).unwrap_or(text);
     let word = bank(text).map(Word::Other).or_else(|| register(text, name));

@@ -107,7 +107,12 @@ fn signed(text: &dyn Display, sign: Sign, is_predicate: bool) -> impl Display {
         (true, false) => "-",
         (true, true) => "!",
     };
-    show(move |f| write!(f, "{minus}{bar}{text}{bar}"))
+    let half = match sign & Sign::SWIZZLES {
+        Sign::LOW => ".H0",
+        Sign::HIGH => ".H1",
+        _ => "",
+    };
+    show(move |f| write!(f, "{minus}{bar}{text}{bar}{half}"))
 }
 
 /// Writes an operand that is no string, inside a call for each of its signs.
