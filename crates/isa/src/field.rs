@@ -276,6 +276,8 @@ pub enum Usage {
     With(Mod, Idle),
     /// Always idle and left out.
     Unused(Idle),
+    /// Always idle, but printed.
+    Fixed(Idle),
 }
 
 /// How an operand is written.
@@ -413,7 +415,9 @@ impl Field {
     pub fn forced(&self, instruction: &Instruction, uniform: bool) -> Option<Arg> {
         match self.usage {
             Usage::With(suffix, _) if instruction.mods.has(suffix) => None,
-            Usage::With(_, idle) | Usage::Unused(idle) => Some(self.idle(idle, uniform)),
+            Usage::With(_, idle) | Usage::Unused(idle) | Usage::Fixed(idle) => {
+                Some(self.idle(idle, uniform))
+            }
             Usage::Always | Usage::Hidden | Usage::Optional(_) => None,
         }
     }

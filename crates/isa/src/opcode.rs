@@ -116,7 +116,7 @@ pub enum Opcode {
     F2fp,
     /// `d <- a, b [Ftz, Sat, F32]`. Every operand of f16 arithmetic is two values, and a source that is
     /// no immediate may have `Sign::LOW` or `Sign::HIGH`. `F32` gives the lower sum as an f32, and
-    /// takes no immediate, no `Sign::ABS`, and from SM80 no negated `b`.
+    /// takes no immediate; from SM80 its `a` is `-RZ`.
     Hadd2,
     /// `d <- a, b [Ftz, Sat, F32]`; `F32` exists before SM90.
     Hmul2,

@@ -106,7 +106,7 @@ impl Printer<'_> {
 
     fn shows(&self, field: &Field) -> bool {
         match field.usage {
-            Usage::Always => true,
+            Usage::Always | Usage::Fixed(_) => true,
             Usage::Hidden | Usage::Unused(_) => false,
             Usage::With(suffix, _) => self.has(suffix),
             Usage::Optional(idle) => {

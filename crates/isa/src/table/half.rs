@@ -21,14 +21,13 @@ const HA: Field = halves(A);
 const HB: Field = halves(B);
 const ADDEND: Field = halves(alu(1, Role::Addend));
 const WIDENED: Suffix = suffix(78, &[(&[F32], 1, ".F32")]);
-const NO_ABSOLUTE: Sign = Sign::all().difference(Sign::ABS);
 const COMBINED: Suffix = suffix(69, COMBINE.choices);
 
 pub const ENTRIES: &[Entry] = &[
     entry(Opcode::Hadd2, Pipe::Half, &[
         row("HADD2", 0x030, &[FTZ, SAT], &[DST, HA, ADDEND]),
         row("HADD2", 0x030, &[WIDENED, FTZ, SAT], &[
-            DST, HA.signs(NO_ABSOLUTE), ADDEND.signs(NO_ABSOLUTE).on(BEFORE_AMPERE), ADDEND.signs(Sign::SWIZZLES).on(AMPERE),
+            DST, HA.on(BEFORE_AMPERE), HA.usage(Usage::Fixed(Idle::False)).on(AMPERE), ADDEND,
         ]).forms(&[Form::Registers, Form::BankC, Form::UniformC]),
     ]),
     entry(Opcode::Hmul2, Pipe::Half, &[
