@@ -1,13 +1,49 @@
 //! The portable operations that only compute, and their types.
 
+use bitflags::bitflags;
 use strum::{EnumString, IntoStaticStr, VariantArray};
 
 use crate::Type;
 
+bitflags! {
+    /// How an instruction's float arithmetic departs from strict IEEE 754, which is the empty set.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+    pub struct FloatMode: u8 {
+        /// A product and a sum that both have this may be fused.
+        const CONTRACT = 1;
+        /// May be rewritten by the laws of the real numbers: regrouped, or a division made a product.
+        const REORDER = 1 << 1;
+        /// The sign of a zero does not matter.
+        const ANY_ZERO = 1 << 2;
+        /// Operands and result may be taken not to be NaN.
+        const NO_NAN = 1 << 3;
+        /// Operands and result may be taken not to be infinite.
+        const NO_INF = 1 << 4;
+        /// Denormals may be kept or flushed.
+        const ANY_DENORMAL = 1 << 5;
+        /// `F32` operands and results that are denormal must become zeros of their sign. It does not
+        /// apply to `Select` or to operations that only move bits.
+        const FLUSH = 1 << 6;
+        /// Sums, products, `FFma` and conversions to a float must round toward zero.
+        const TOWARD_ZERO = 1 << 7;
+
+        /// All freedoms: what Vulkan allows where a shader says nothing.
+        const FAST = 0x3f;
+    }
+}
+
+impl FloatMode {
+    /// The flags that change the result, as opposed to those that allow other results.
+    pub const fn demands(self) -> Self {
+        self.difference(Self::FAST)
+    }
+}
+
 /// A pure operation. [`Arith::eval`] defines each one.
 ///
-/// Integer arithmetic wraps. Floats round to nearest even and keep denormals, and every NaN that
-/// an `F` operation makes is the same one.
+/// Integer arithmetic wraps. Float operations take `F16`, `F32` or `F64`. They round to nearest even
+/// and keep denormals, unless a [`FloatMode`] says otherwise. Every NaN that `F16` or `F32` arithmetic
+/// makes has all bits set but the sign; which NaN a conversion or `F64` arithmetic makes is unspecified.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, EnumString, IntoStaticStr, VariantArray)]
 #[non_exhaustive]
 pub enum Arith {
@@ -33,6 +69,9 @@ pub enum Arith {
     SMax,
     /// `pointer + index * stride`, with the unsigned product taken in 64 bits.
     Element,
+    /// As `Element`, with a signed index and a stride below 2^31. Unspecified for an index within 2^24
+    /// of -2^31 or 2^31, so that a small constant can be moved out of it.
+    Index,
 
     And,
     Or,
@@ -48,6 +87,21 @@ pub enum Arith {
     BitReverse,
     /// The position of the highest set bit, or all ones for zero.
     HighestBit,
+    /// `count` set bits from bit `offset` up, of `(offset, count)`. Those past bit 31 are dropped.
+    BitMask,
+    /// The low `count` bits of `x >> offset`, of `(x, offset, count)`. Both count as 32 if they are more.
+    UExtract,
+    /// As `UExtract`, with the field's top bit repeated above it. A `count` of 0 gives 0.
+    SExtract,
+    /// Four of the eight bytes of `(low, high, selector)`. Each of the selector's low four nibbles
+    /// numbers a byte, and with 8 added gives that byte's top bit eight times.
+    Permute,
+    /// `c` plus the products of the four unsigned bytes of `a` and of `b`.
+    UDot4,
+    /// As `UDot4`, with signed bytes.
+    SDot4,
+    /// As `UDot4`, with signed bytes in `a` only.
+    SUDot4,
 
     IEq,
     INe,
@@ -82,6 +136,7 @@ pub enum Arith {
     Rcp,
     Sqrt,
     Rsqrt,
+    /// Not of `F64`, nor are the next three.
     Exp2,
     Log2,
     Sin,
@@ -99,9 +154,19 @@ pub enum Arith {
     /// The second operand where the first holds, else the third.
     Select,
 
+    /// An unsigned integer as an `F32`.
     UToF,
     SToF,
-    /// Rounds toward zero and clamps to the result's range. NaN gives 0. Likewise for `FToS`.
+    UToF16,
+    SToF16,
+    UToF64,
+    SToF64,
+    /// A float of another width as an `F16`. Likewise for the next two.
+    ToF16,
+    ToF32,
+    ToF64,
+    /// Rounds toward zero and clamps to the result's range. NaN gives 0, or from `F64` 1 << 31.
+    /// Likewise for `FToS`.
     FToU,
     FToS,
     /// As `FToU`, but NaN gives 1 << 63. Likewise for `FToS64`.
@@ -119,6 +184,16 @@ pub enum Arith {
     FloatBits,
     /// The `F32` with these bits.
     BitsToFloat,
+    /// The bits of an `F64`.
+    DoubleBits,
+    /// The `F64` with these bits.
+    BitsToDouble,
+    /// A `U32` from the bits of two `F16`, the first in the low half.
+    PackHalves,
+    /// The `F16` with the low 16 bits of a `U32`.
+    LowHalf,
+    /// The `F16` with the high 16 bits of a `U32`.
+    HighHalf,
 }
 
 /// The type of one operand or of the result.
@@ -162,30 +237,45 @@ impl Arith {
         const U32: Slot = Slot::Exactly(Type::U32);
         const U64: Slot = Slot::Exactly(Type::U64);
         const F32: Slot = Slot::Exactly(Type::F32);
+        const F16: Slot = Slot::Exactly(Type::F16);
+        const F64: Slot = Slot::Exactly(Type::F64);
+        const FLOATS: &[Type] = &[Type::F32, Type::F16, Type::F64];
         const INTEGERS: &[Type] = &[Type::U32, Type::U64];
         const BITS: &[Type] = &[Type::Bool, Type::U32, Type::U64];
-        const ALL: &[Type] = &[Type::Bool, Type::U32, Type::U64, Type::F32];
+        const ALL: &[Type] = &[Type::Bool, Type::U32, Type::U64, Type::F32, Type::F16, Type::F64];
 
         let (operands, result, generic): (&[Slot], Slot, &[Type]) = match self {
             IAdd | ISub | IMul | UMulHigh | SMulHigh | UDiv | URem | SDiv | SRem | UMin | UMax
             | SMin | SMax => (&[T, T], T, INTEGERS),
             INeg | IAbs | BitReverse => (&[T], T, INTEGERS),
-            Element => (&[U64, U32, U32], U64, &[]),
+            Element | Index => (&[U64, U32, U32], U64, &[]),
             And | Or | Xor => (&[T, T], T, BITS),
             Not => (&[T], T, BITS),
             Shl | UShr | SShr | RotateLeft | RotateRight => (&[T, U32], T, INTEGERS),
             BitCount | HighestBit => (&[T], U32, INTEGERS),
             IEq | INe | ULt | ULe | UGt | UGe | SLt | SLe | SGt | SGe => (&[T, T], BOOL, INTEGERS),
-            FAdd | FSub | FMul | FMin | FMax | FDiv => (&[F32, F32], F32, &[]),
-            FFma => (&[F32, F32, F32], F32, &[]),
-            FNeg | FAbs | Saturate | Floor | Ceil | Trunc | RoundEven | Rcp | Sqrt | Rsqrt
-            | Exp2 | Log2 | Sin | Cos => (&[F32], F32, &[]),
-            FEq | FNe | FLt | FLe | FGt | FGe => (&[F32, F32], BOOL, &[]),
-            IsNan => (&[F32], BOOL, &[]),
-            Select => (&[BOOL, T, T], T, ALL),
-            UToF | SToF => (&[T], F32, INTEGERS),
-            FToU | FToS | FloatBits => (&[F32], U32, &[]),
-            FToU64 | FToS64 => (&[F32], U64, &[]),
+BitMask => (&[U32, U32], U32, &[]),
+UExtract | SExtract | Permute | UDot4 | SDot4 | SUDot4 => (&[U32, U32, U32], U32, &[]),
+FAdd | FSub | FMul | FMin | FMax | FDiv => (&[T, T], T, FLOATS),
+FFma => (&[T, T, T], T, FLOATS),
+FNeg | FAbs | Saturate | Floor | Ceil | Trunc | RoundEven | Rcp | Sqrt | Rsqrt => (&[T], T, FLOATS),
+Exp2 | Log2 | Sin | Cos => (&[T], T, &[Type::F32, Type::F16]),
+FEq | FNe | FLt | FLe | FGt | FGe => (&[T, T], BOOL, FLOATS),
+IsNan => (&[T], BOOL, FLOATS),
+Select => (&[BOOL, T, T], T, ALL),
+UToF | SToF => (&[T], F32, INTEGERS),
+UToF16 | SToF16 => (&[T], F16, INTEGERS),
+UToF64 | SToF64 => (&[T], F64, INTEGERS),
+ToF16 => (&[T], F16, &[Type::F32, Type::F64]),
+ToF32 => (&[T], F32, &[Type::F16, Type::F64]),
+ToF64 => (&[T], F64, &[Type::F32, Type::F16]),
+FToU | FToS => (&[T], U32, FLOATS),
+FToU64 | FToS64 => (&[T], U64, FLOATS),
+FloatBits => (&[F32], U32, &[]),
+DoubleBits => (&[F64], U64, &[]),
+BitsToDouble => (&[U64], F64, &[]),
+PackHalves => (&[F16, F16], U32, &[]),
+LowHalf | HighHalf => (&[U32], F16, &[]),
             ZeroExtend | SignExtend => (&[U32], U64, &[]),
             Low | High => (&[U64], U32, &[]),
             Pack => (&[U32, U32], U64, &[]),
@@ -199,5 +289,29 @@ impl Arith {
     pub const fn is_approximate(self) -> bool {
         use Arith::*;
         matches!(self, FDiv | Rcp | Sqrt | Rsqrt | Exp2 | Log2 | Sin | Cos)
+    }
+
+    /// Whether the operation works on the values of floats, so that a [`FloatMode`] bears on it.
+    pub const fn is_float(self) -> bool {
+        use Arith::*;
+        self.rounds() || self.is_approximate()
+            || matches!(self, FNeg | FAbs | FMin | FMax | Saturate | Floor | Ceil | Trunc | RoundEven)
+            || matches!(self, FEq | FNe | FLt | FLe | FGt | FGe | IsNan)
+            || matches!(self, FToU | FToS | FToU64 | FToS64)
+    }
+
+    /// Whether [`FloatMode::TOWARD_ZERO`] bears on the operation.
+    pub const fn rounds(self) -> bool {
+        use Arith::*;
+        matches!(self, FAdd | FSub | FMul | FFma | ToF16 | ToF32 | ToF64)
+            || matches!(self, UToF | SToF | UToF16 | SToF16 | UToF64 | SToF64)
+    }
+
+    /// Whether the first two operands can change places.
+    pub const fn commutes(self) -> bool {
+        use Arith::*;
+        matches!(self, IAdd | IMul | UMulHigh | SMulHigh | UMin | UMax | SMin | SMax | UDot4 | SDot4)
+            || matches!(self, And | Or | Xor | IEq | INe)
+            || matches!(self, FAdd | FMul | FFma | FMin | FMax | FEq | FNe)
     }
 }

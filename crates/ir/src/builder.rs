@@ -3,7 +3,7 @@
 use arrayvec::ArrayVec;
 
 use crate::{
-    Access, Arith, AtomicOp, Block, Builtin, Callee, Function, Input, Lod, Op, Operand, Param,
+    Access, Arith, AtomicOp, Block, Builtin, Callee, Derivative, Dim, FloatMode, Function, Hint, Image, ImageArgs, ImageOp, Input, Lod, Op, Operand, Param,
     ParamType, Pos, Scope, Shader, Shuffle, Source, Stage, Type, Value, Vote,
 };
 
@@ -15,6 +15,8 @@ pub struct Builder {
     pub shader: Shader,
     /// The position that new instructions get.
     pub pos: Option<Pos>,
+    /// The mode that new float operations get. Strict at first.
+    pub float: FloatMode,
     block: Block,
     args: Vec<Operand>,
     /// The functions that wait for a callee to be finished, each with its current block.
@@ -31,7 +33,7 @@ impl Builder {
 
     /// Goes on at the end of `block`.
     pub fn resume(shader: Shader, block: Block) -> Self {
-        Self { shader, pos: None, block, args: Vec::new(), suspended: Vec::new() }
+        Self { shader, pos: None, float: FloatMode::empty(), block, args: Vec::new(), suspended: Vec::new() }
     }
 
     pub fn finish(self) -> Shader {
@@ -84,12 +86,22 @@ impl Builder {
         self.shader.function.blocks[self.block].weights = Some([then, otherwise]);
     }
 
+    /// Notes a wish for the loop that `header` heads, or for its branch.
+    pub fn set_hint(&mut self, header: Block, hint: Hint) {
+        self.shader.function.blocks[header].hint = Some(hint);
+    }
+
     pub fn type_of(&self, source: impl Into<Source>) -> Type {
         self.shader.function.type_of(source.into())
     }
 
     /// Appends any instruction, with `count` results, at most four, of type `ty`.
     pub fn emit(&mut self, op: Op, ty: Type, count: usize, args: &[Source]) -> ArrayVec<Value, 4> {
+        self.emit_joined(op, ty, count, &[args])
+    }
+
+    /// As [`Self::emit`], with the arguments in several parts.
+    fn emit_joined(&mut self, op: Op, ty: Type, count: usize, args: &[&[Source]]) -> ArrayVec<Value, 4> {
         let function = &mut self.shader.function;
         let values: ArrayVec<Value, 4> = (0..count).map(|_| function.values.push(ty)).collect();
         let results: ArrayVec<Operand, 4> = values.iter().map(|&value| value.into()).collect();
@@ -97,11 +109,14 @@ impl Builder {
         values
     }
 
-    fn append(&mut self, op: Op, results: &[Operand], args: &[Source]) {
+    fn append(&mut self, op: Op, results: &[Operand], args: &[&[Source]]) {
         let function = &mut self.shader.function;
         self.args.clear();
-        self.args.extend(args.iter().map(|&arg| Operand::from(arg)));
-        let inst = function.inst(op, results, &self.args, self.pos);
+        args.iter().for_each(|part| self.args.extend(part.iter().map(|&arg| Operand::from(arg))));
+        let mut inst = function.inst(op, results, &self.args, self.pos);
+        if matches!(op, Op::Arith(op) if op.is_float()) {
+            inst.float = self.float;
+        }
         function.blocks[self.block].insts.push(inst);
     }
 
@@ -113,7 +128,7 @@ impl Builder {
         self.emit(op, Type::U32, 0, args);
     }
 
-    /// Makes the newest load or store run only where `guard` holds. Elsewhere a load gives `kept`.
+    /// Makes the newest load, store or demotion run only where `guard` holds. Elsewhere a load gives `kept`.
     pub fn guard_last(&mut self, guard: impl Into<Source>, kept: &[Source]) {
         let function = &mut self.shader.function;
         let mut inst = function.blocks[self.block].insts.pop().expect("an instruction to guard");
@@ -148,7 +163,7 @@ impl Builder {
     /// Declares the next parameter, and reads it.
     pub fn param(&mut self, name: &str, ty: ParamType) -> Value {
         let index = self.shader.params.len() as u16;
-        self.shader.params.push(Param { name: name.to_owned(), ty });
+        self.shader.params.push(Param::new(name, ty));
         let value = self.emit_value(Op::Param(index), ty.value_type(), &[]);
         self.shader.function.value_names.set(value, name);
         value
@@ -182,7 +197,7 @@ impl Builder {
         address: impl Into<Source>,
         data: &[Source],
     ) {
-        self.emit_effect(Op::Store(access.into()), &[&[address.into()], data].concat());
+        self.emit_joined(Op::Store(access.into()), Type::U32, 0, &[&[address.into()], data]);
     }
 
     pub fn atomic(
@@ -193,7 +208,7 @@ impl Builder {
         operands: &[Source],
     ) -> Value {
         let ty = operands.first().map_or(Type::U32, |&operand| self.type_of(operand));
-        self.emit_value(Op::Atomic(op, access.into()), ty, &[&[address.into()], operands].concat())
+        self.emit_joined(Op::Atomic(op, access.into()), ty, 1, &[&[address.into()], operands])[0]
     }
 
     pub fn barrier(&mut self) {
@@ -219,7 +234,7 @@ impl Builder {
         self.emit_value(Op::Vote(mode), ty, &[condition.into()])
     }
 
-    /// Samples at `level`, or else at the level that the quad implies.
+    /// Samples a 2D image at `level`, or else at the level that the quad implies.
     pub fn sample(
         &mut self,
         texture: impl Into<Source>,
@@ -227,8 +242,31 @@ impl Builder {
         level: Option<Source>,
     ) -> ArrayVec<Value, 4> {
         let lod = if level.is_some() { Lod::Explicit } else { Lod::Implicit };
-        let args: ArrayVec<Source, 4> = [texture.into(), u, v].into_iter().chain(level).collect();
-        self.emit(Op::Sample(lod), Type::F32, 4, &args)
+        let args = ImageArgs { handle: &[texture.into()], coordinates: &[u, v], lod: level.as_slice(), ..ImageArgs::default() };
+        self.image(Image::new(ImageOp::Sample, Dim::D2, false).with_lod(lod), Type::F32, args)
+    }
+
+    /// Any operation on an image, with results of type `ty`. Gradients that the hardware cannot take
+    /// become an explicit level.
+    pub fn image(&mut self, image: Image, ty: Type, args: ImageArgs<Source>) -> ArrayVec<Value, 4> {
+        if image.lod == Lod::Gradients && !image.has_native_gradients() {
+            let level = self.level_from_gradients(image, args);
+            let image = Image { lod: Lod::Explicit, min_lod: false, ..image };
+            return self.image(image, ty, ImageArgs { lod: &[level], min_lod: &[], ..args });
+        }
+        self.emit_joined(Op::Image(image), ty, image.result_count(), &args.roles())
+    }
+
+    pub fn derivative(&mut self, kind: Derivative, value: impl Into<Source>) -> Value {
+        self.emit_value(Op::Derivative(kind), Type::F32, &[value.into()])
+    }
+
+    pub fn demote(&mut self) {
+        self.emit_effect(Op::Demote, &[]);
+    }
+
+    pub fn is_helper(&mut self) -> Value {
+        self.emit_value(Op::IsHelper, Type::Bool, &[])
     }
 
     /// Calls the callee at this position, and gives what it returns.
@@ -237,7 +275,7 @@ impl Builder {
         let types = callees.get(usize::from(callee)).map_or(&[][..], |callee| &callee.results);
         let values: Vec<Value> = types.iter().map(|&ty| function.values.push(ty)).collect();
         let results: Vec<Operand> = values.iter().map(|&value| value.into()).collect();
-        self.append(Op::Call(callee), &results, args);
+        self.append(Op::Call(callee), &results, &[args]);
         values
     }
 

@@ -5,20 +5,29 @@ use std::ops::Range;
 
 use arrayvec::ArrayVec;
 use sassafras_sm::{PerFile, RegFile};
+use strum::{EnumString, IntoStaticStr, VariantArray};
 
-use crate::{Block, IdVec, Names, Op, Operand, Source, Type, Value};
+use crate::{Block, FloatMode, IdVec, Names, Op, Operand, Source, Type, Value};
 
 /// A place in the source text. Both numbers start at 1, and columns count characters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Pos {
     pub line: NonZeroU32,
+    /// 0 where a source file's column is not known.
     pub column: u32,
+    /// 0 for the text that was read. Else a position, from 1, in [`crate::Shader::sources`].
+    pub file: u16,
 }
 
 impl Pos {
     /// `None` for line 0.
     pub fn new(line: u32, column: u32) -> Option<Self> {
-        Some(Self { line: NonZeroU32::new(line)?, column })
+        Some(Self { line: NonZeroU32::new(line)?, column, file: 0 })
+    }
+
+    /// A place in the file that [`crate::Shader::add_source`] numbered.
+    pub fn in_file(file: u16, line: u32, column: u32) -> Option<Self> {
+        Some(Self { file, ..Self::new(line, column)? })
     }
 }
 
@@ -28,6 +37,8 @@ impl Pos {
 pub struct Inst {
     pub op: Op,
     pub pos: Option<Pos>,
+    /// Portable IR only, and empty unless the operation [is a float one](crate::Arith::is_float).
+    pub float: FloatMode,
     /// Machine IR only: cheap, and with the same one result wherever in the invocation it runs. It
     /// reads at most one value, which is recomputable too. Running it again can replace a reload.
     pub recomputable: bool,
@@ -71,6 +82,19 @@ pub struct BlockData {
     pub weights: Option<[u32; 2]>,
     /// Machine IR only: the block's branch may send lanes both ways, and the warp then runs both.
     pub splits: bool,
+    /// What the author wishes for the loop that the block heads, or for its branch.
+    pub hint: Option<Hint>,
+}
+
+/// A wish to the optimiser. It never changes what a shader means.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, EnumString, IntoStaticStr, VariantArray)]
+#[non_exhaustive]
+pub enum Hint {
+    Unroll,
+    DontUnroll,
+    /// Run both arms, and select.
+    Flatten,
+    DontFlatten,
 }
 
 /// A control-flow graph in SSA form with block parameters. It starts at [`Block::ENTRY`].
@@ -108,7 +132,8 @@ impl Function {
         Inst {
             op,
             pos,
-            recomputable: false,
+            float: FloatMode::empty(),
+recomputable: false,
             first,
             sources: args.len() as u32,
             results,

@@ -5,12 +5,17 @@
 //! One [`Shader`] type serves the whole pipeline. Its [`Form`] says which operations and operands
 //! it may hold at the moment.
 
+mod access;
 pub mod analysis;
 mod arith;
 mod builder;
 mod eval;
+pub mod float;
 mod function;
 mod id;
+mod image;
+mod interface;
+mod lower;
 mod names;
 mod op;
 mod operand;
@@ -19,17 +24,17 @@ pub mod ron;
 mod shader;
 mod verify;
 
-pub use arith::{Arith, Signature, Slot};
+pub use access::{Access, AtomicOp, Narrow, Scope, Sharing, Space};
+pub use arith::{Arith, FloatMode, Signature, Slot};
 pub use builder::Builder;
 pub use eval::CANONICAL_NAN;
-pub use function::{BlockData, Function, Inst, Pos};
+pub use function::{BlockData, Function, Hint, Inst, Pos};
 pub use id::{Block, Id, IdSet, IdVec, Lists, Loop, Value};
+pub use image::{Dim, Image, ImageArgs, ImageOp, Lod, Offsets};
+pub use interface::{Input, Interpolation, Output, OutputKind, Param, ParamType, Sampling};
 pub use names::Names;
-pub use op::{Access, AtomicOp, Axis, Builtin, Lod, Op, Scope, Shuffle, Space, Vote};
+pub use op::{Axis, Builtin, Derivative, Op, Shuffle, Vote};
 pub use operand::{Constraint, Operand, Place, Source, Type, vectors};
 pub use problem::{Problem, ProblemKind};
-pub use shader::{
-    Callee, Form, Input, Interpolation, Output, OutputKind, Param, ParamType, Region, Resources,
-    Shader, Stage, Variable,
-};
+pub use shader::{Callee, Convention, Form, Modes, Region, Resources, Shader, SourceFile, Stage, Variable};
 pub use verify::{limits, verify};

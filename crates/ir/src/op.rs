@@ -4,19 +4,24 @@ use arrayvec::ArrayVec;
 use sassafras_isa::{Mods, Opcode};
 use strum::{EnumString, IntoStaticStr, VariantArray};
 
-use crate::{Arith, Block, Type};
+use crate::{Access, Arith, AtomicOp, Block, Image, Scope, Type};
 
 /// What an instruction does, described as `results <- sources`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, IntoStaticStr)]
 pub enum Op {
-    /// `x <- operands`, with no effect.
+    /// `x <- operands`, with no effect. [`crate::Inst::float`] says how strict a float operation is.
     Arith(Arith),
-    /// `x <-`: the shader's parameter at this position.
+    /// `x <-`: the shader's parameter at this position. A block is read with [`crate::Space::Params`].
     Param(u16),
     /// `x <-`
     Builtin(Builtin),
     /// `components <-`: the shader's input at this position; interpolated in a fragment shader.
     Input(u8),
+    /// `components <-`: a fragment's input, interpolated at the centroid.
+    InputAtCentroid(u8),
+    /// `components <- x, y`: a fragment's input, interpolated so many pixels from the centre. The
+    /// `F32` offsets are clamped to -0.5 to 0.4375, and rounded down to sixteenths.
+    InputAtOffset(u8),
     /// `components <- address`: one to four neighbouring values of one type, at most 16 bytes. The
     /// address is aligned to their size, rounded up to a power of two. May have a guard.
     Load(Access),
@@ -32,8 +37,15 @@ pub enum Op {
     Shuffle(Shuffle),
     /// `x <- condition`, over the lanes that run together.
     Vote(Vote),
-    /// `r, g, b, a <- texture, u, v`, and with [`Lod::Explicit`] the level.
-    Sample(Lod),
+    /// Samples, reads, writes or measures an image. [`Image`] lists the operands and the results.
+    Image(Image),
+    /// `difference <- x`, of `F32` across the quad. Undefined unless all four lanes are running.
+    Derivative(Derivative),
+    /// Makes the fragment a helper: it runs on, but has no outputs, and its stores and atomics to
+    /// global memory and images do nothing. May have a guard.
+    Demote,
+    /// `truth <-`: whether the fragment is a helper by now.
+    IsHelper,
     /// `results <- arguments`: runs the shader's callee at this position, out of line. In machine IR
     /// every operand is fixed, and spilling adds a dead result for each register that is clobbered.
     Call(u16),
@@ -87,96 +99,70 @@ impl Op {
 
     /// Whether a portable operation's meaning depends on which lanes run together.
     pub const fn involves_other_lanes(self) -> bool {
+        match self {
+            Self::Barrier | Self::Fence(Scope::Subgroup) | Self::Shuffle(_) | Self::Vote(_) | Self::Derivative(_) => true,
+            Self::Image(image) => image.uses_quad(),
+            _ => false,
+        }
+    }
+
+    /// Whether a portable operation must run even if nothing uses its results. Every call counts.
+    pub const fn has_effects(self) -> bool {
+        match self {
+            Self::Load(access) => access.sharing.is_ordered(),
+            Self::Image(image) => image.writes() || image.sharing.is_ordered(),
+            Self::Shuffle(_) | Self::Vote(_) | Self::Derivative(_) | Self::IsHelper => false,
+            _ => !self.may_speculate(),
+        }
+    }
+
+    /// Whether a portable operation's results depend on something that an effect can change: memory
+    /// that is not invariant, or being a helper.
+    pub const fn reads_state(self) -> bool {
+        match self {
+            Self::Load(access) => !access.is_invariant(),
+            Self::Image(image) => image.reads_storage(),
+            Self::Atomic(..) | Self::Call(_) | Self::IsHelper => true,
+            _ => false,
+        }
+    }
+
+    /// Whether a portable operation may change what [`Self::reads_state`] is about, or let this thread
+    /// see the changes of others.
+    pub const fn changes_state(self) -> bool {
+        match self {
+            Self::Image(image) => image.writes(),
+            Self::Store(_) | Self::Atomic(..) | Self::Barrier | Self::Fence(_) | Self::Demote | Self::Call(_) => true,
+            _ => false,
+        }
+    }
+
+    /// Whether two runs of a portable operation with the same operands give the same results, so that
+    /// one which dominates the other can stand for both.
+    pub const fn is_repeatable(self) -> bool {
+        !self.has_effects() && !self.reads_state() && !self.involves_other_lanes()
+    }
+
+    /// Whether a portable operation is repeatable, and also harmless where the shader did not ask for it.
+    pub const fn may_speculate(self) -> bool {
         matches!(
             self,
-            Self::Barrier | Self::Shuffle(_) | Self::Vote(_) | Self::Sample(Lod::Implicit)
+            Self::Arith(_) | Self::Param(_) | Self::Builtin(_) | Self::Input(_) | Self::InputAtCentroid(_) | Self::InputAtOffset(_)
         )
     }
-}
 
-/// Where a memory operation goes: to its address operand plus `offset` bytes, in `space`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Access {
-    pub space: Space,
-    pub offset: i32,
-}
-
-impl From<Space> for Access {
-    fn from(space: Space) -> Self {
-        Self { space, offset: 0 }
-    }
-}
-
-/// A kind of memory.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Space {
-    /// Buffers, by 64-bit address.
-    Global,
-    /// The workgroup's shared variables.
-    Shared,
-    /// The thread's own arrays.
-    Local,
-    /// The shader's constant tables. Read only.
-    Constant,
-    /// The uniform block at this position. Read only.
-    Uniform(u8),
-}
-
-impl Space {
-    /// The type of an address in the space.
-    pub const fn address_type(self) -> Type {
-        if matches!(self, Self::Global) { Type::U64 } else { Type::U32 }
+    /// Whether a portable operation can have a guard.
+    pub const fn takes_guard(self) -> bool {
+        matches!(self, Self::Load(_) | Self::Store(_) | Self::Demote)
     }
 
-    /// Whether a shader can only read it.
-    pub const fn is_read_only(self) -> bool {
-        matches!(self, Self::Constant | Self::Uniform(_))
+    /// Where a load, a store or an atomic goes.
+    pub const fn access(self) -> Option<Access> {
+        match self {
+            Self::Load(access) | Self::Store(access) | Self::Atomic(_, access) => Some(access),
+            _ => None,
+        }
     }
-}
-
-/// How an atomic changes memory. All take integers, but for `FAdd`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, EnumString, IntoStaticStr, VariantArray)]
-#[non_exhaustive]
-pub enum AtomicOp {
-    Add,
-    UMin,
-    UMax,
-    SMin,
-    SMax,
-    And,
-    Or,
-    Xor,
-    Exchange,
-    CompareExchange,
-    /// Denormals may be flushed to zero.
-    FAdd,
-}
-
-impl AtomicOp {
-    /// The operation that makes the new value from the old one and the operand, if any does.
-    pub const fn arith(self) -> Option<Arith> {
-        Some(match self {
-            Self::Add => Arith::IAdd,
-            Self::UMin => Arith::UMin,
-            Self::UMax => Arith::UMax,
-            Self::SMin => Arith::SMin,
-            Self::SMax => Arith::SMax,
-            Self::And => Arith::And,
-            Self::Or => Arith::Or,
-            Self::Xor => Arith::Xor,
-            Self::FAdd => Arith::FAdd,
-            Self::Exchange | Self::CompareExchange => return None,
-        })
-    }
-}
-
-/// The threads for which a fence orders memory.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, EnumString, IntoStaticStr, VariantArray)]
-#[non_exhaustive]
-pub enum Scope {
-    Workgroup,
-    Device,
 }
 
 /// Which lane a shuffle reads. A lane that is not running gives an undefined value.
@@ -191,6 +177,8 @@ pub enum Shuffle {
     Down,
     /// This lane's number with the given bits flipped.
     Xor,
+    /// The lane of this one's quad that the low 2 bits name.
+    Quad,
 }
 
 /// What a vote gives.
@@ -205,14 +193,18 @@ pub enum Vote {
     Ballot,
 }
 
-/// Where a sample's mip level comes from.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+/// Which two lanes of the quad a derivative subtracts: right minus left, or bottom minus top.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, EnumString, IntoStaticStr, VariantArray)]
 #[non_exhaustive]
-pub enum Lod {
-    /// From how the coordinates change across the quad. Fragment shaders only.
-    Implicit,
-    /// From an `F32` operand.
-    Explicit,
+pub enum Derivative {
+    /// Those of the top row.
+    CoarseX,
+    /// Those of the left column.
+    CoarseY,
+    /// Those of this lane's row.
+    FineX,
+    /// Those of this lane's column.
+    FineY,
 }
 
 /// A component of a position or a size.
@@ -223,7 +215,10 @@ pub enum Axis {
     Z,
 }
 
-/// A value that the system gives each invocation. All are `U32`, but for the fragment's position.
+/// A value that the hardware gives each invocation.
+///
+/// What a driver supplies is a parameter instead: base vertex and instance, draw and view index, and
+/// sample positions. Lane masks are [`Arith::BitMask`] of the lane's number.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Builtin {
@@ -237,17 +232,39 @@ pub enum Builtin {
     GlobalId(Axis),
     /// The size of the grid, in workgroups.
     WorkgroupCount(Axis),
+    /// Includes the draw's base vertex.
     VertexIndex,
+    /// Counts from 0 in each draw.
     InstanceIndex,
     /// The fragment's position in pixels, and its depth.
     FragCoord(Axis),
     /// 1 / w at the fragment.
     FragInverseW,
+    /// Whether the fragment's primitive faces the front.
+    FrontFacing,
+    /// The sample that the fragment is shaded for.
+    SampleId,
+    /// The samples of the pixel that the primitive covers.
+    SampleMask,
+    /// The fragment's position in its point, along x or y.
+    PointCoord(Axis),
+    /// The fragment's layer.
+    Layer,
+    /// The fragment's viewport.
+    ViewportIndex,
+    /// The number of the fragment's primitive.
+    PrimitiveId,
+    /// One of the eight clip and cull distances at the fragment, interpolated with perspective.
+    Distance(u8),
 }
 
 impl Builtin {
     /// The type of the value.
     pub const fn ty(self) -> Type {
-        if matches!(self, Self::FragCoord(_) | Self::FragInverseW) { Type::F32 } else { Type::U32 }
+        match self {
+            Self::FragCoord(_) | Self::FragInverseW | Self::PointCoord(_) | Self::Distance(_) => Type::F32,
+            Self::FrontFacing => Type::Bool,
+            _ => Type::U32,
+        }
     }
 }

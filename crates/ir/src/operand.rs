@@ -19,6 +19,10 @@ pub enum Type {
     U64,
     /// An IEEE 754 single.
     F32,
+    /// An IEEE 754 half.
+    F16,
+    /// An IEEE 754 double.
+    F64,
     /// A machine value: one register of a file.
     #[doc(hidden)]
     Reg(RegFile),
@@ -30,8 +34,13 @@ impl Type {
         match self {
             Self::Bool | Self::Reg(RegFile::P | RegFile::UP) => 1,
             Self::U32 | Self::F32 | Self::Reg(_) => 32,
-            Self::U64 => 64,
+            Self::F16 => 16,
+            Self::U64 | Self::F64 => 64,
         }
+    }
+
+    pub const fn is_float(self) -> bool {
+        matches!(self, Self::F16 | Self::F32 | Self::F64)
     }
 
     /// How many 32-bit words hold a value of the type.
@@ -89,6 +98,18 @@ pub enum Source {
 }
 
 impl Source {
+    /// The constant of the float type `ty` that is nearest to `number`.
+    pub fn float(ty: Type, number: f64) -> Self {
+        Self::Const(ty, crate::float::encode(ty, number))
+    }
+
+    /// The value of a float constant.
+    pub fn float_constant(self) -> Option<f64> {
+        match self {
+            Self::Const(ty, bits) if ty.is_float() => Some(crate::float::decode(ty, bits)),
+            _ => None,
+        }
+    }
     pub const fn value(self) -> Option<Value> {
         match self {
             Self::Value(value) => Some(value),
@@ -144,6 +165,12 @@ impl From<u64> for Source {
 impl From<f32> for Source {
     fn from(number: f32) -> Self {
         Self::Const(Type::F32, number.to_bits().into())
+    }
+}
+
+impl From<f64> for Source {
+    fn from(number: f64) -> Self {
+        Self::Const(Type::F64, number.to_bits())
     }
 }
 

@@ -1,9 +1,10 @@
 //! A shader: its function and all that it declares.
 
+use bitflags::bitflags;
 use sassafras_isa::Instruction;
 use strum::{EnumString, IntoStaticStr, VariantArray};
 
-use crate::{Block, Function, Pos, Type};
+use crate::{Block, Function, Input, Output, Param, ParamType, Pos, Space, Type};
 
 /// A shader at any point of the pipeline.
 #[derive(Clone, Debug)]
@@ -12,6 +13,10 @@ pub struct Shader {
     pub stage: Stage,
     /// Where the stage is declared: the place of errors about the shader as a whole.
     pub pos: Option<Pos>,
+    /// The files that the shader was made from, for the places that name one.
+    pub sources: Vec<SourceFile>,
+    pub modes: Modes,
+    pub convention: Convention,
     pub params: Vec<Param>,
     pub inputs: Vec<Input>,
     pub outputs: Vec<Output>,
@@ -39,7 +44,7 @@ impl Shader {
             name: name.into(),
             stage,
             pos: None,
-            params: Vec::new(),
+            sources: Vec::new(), modes: Modes::empty(), convention: Convention::Cuda, params: Vec::new(),
             inputs: Vec::new(),
             outputs: Vec::new(),
             shared: Region::default(),
@@ -65,14 +70,43 @@ impl Shader {
         self.callees.iter_mut().map(|callee| &mut callee.function).chain([&mut self.function])
     }
 
-    /// Each parameter's byte offset and size. They lie in order, each aligned to its size.
+    /// Each parameter's byte offset and size. They lie in order, each aligned to its size, and a block
+    /// to 16 bytes.
     pub fn param_layout(&self) -> impl Iterator<Item = (u32, u32)> {
         self.params.iter().scan(0, |end: &mut u32, param| {
-            let bytes = param.ty.value_type().bits() / 8;
-            let offset = end.next_multiple_of(bytes);
-            *end = offset + bytes;
-            Some((offset, bytes))
+            let alignment = if param.ty == ParamType::Block { 16 } else { param.bytes.max(1) };
+            let offset = end.checked_next_multiple_of(alignment).unwrap_or(u32::MAX);
+            *end = offset.saturating_add(param.bytes);
+            Some((offset, param.bytes))
         })
+    }
+
+    /// The variables of shared, local or constant memory.
+    pub fn region(&self, space: Space) -> Option<&Region> {
+        match space {
+            Space::Shared => Some(&self.shared),
+            Space::Local => Some(&self.local),
+            Space::Constant => Some(&self.constants),
+            Space::Global | Space::Uniform(_) | Space::Params => None,
+        }
+    }
+
+    /// Adds a block of bytes to the parameters, and gives its address in [`crate::Space::Params`].
+    pub fn add_param_block(&mut self, name: impl Into<String>, bytes: u32) -> u32 {
+        self.params.push(Param { name: name.into(), ty: ParamType::Block, bytes });
+        self.param_layout().last().map_or(0, |(offset, _)| offset)
+    }
+
+    /// Adds a source file, and gives its number for [`Pos::in_file`], unless there are too many.
+    pub fn add_source(&mut self, path: impl Into<String>, text: Option<String>) -> Option<u16> {
+        let number = u16::try_from(self.sources.len() + 1).ok()?;
+        self.sources.push(SourceFile { path: path.into(), text });
+        Some(number)
+    }
+
+    /// The file that `pos` is in, unless that is the text that was read.
+    pub fn source(&self, pos: Pos) -> Option<&SourceFile> {
+        self.sources.get(usize::from(pos.file).checked_sub(1)?)
     }
 
     /// Adds a constant table, and gives its address.
@@ -88,6 +122,43 @@ impl Shader {
         self.constant_data.extend_from_slice(words);
         address
     }
+}
+
+/// A file of the language that a shader was written in.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct SourceFile {
+    pub path: String,
+    /// Its contents, if the shader carried them.
+    pub text: Option<String>,
+}
+
+bitflags! {
+    /// What a fragment shader asks of the pipeline around it. The code is the same without.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub struct Modes: u8 {
+        /// Depth and stencil are tested before the shader runs.
+        const EARLY_FRAGMENT_TESTS = 1;
+        /// The sample mask that it reads has passed those tests.
+        const POST_DEPTH_COVERAGE = 1 << 1;
+        /// It runs once for each sample.
+        const PER_SAMPLE = 1 << 2;
+        /// The depth that it writes is no less than the fragment's own.
+        const DEPTH_GREATER = 1 << 3;
+        /// The depth that it writes is no more than the fragment's own. With the last, it is the same.
+        const DEPTH_LESS = 1 << 4;
+    }
+}
+
+/// What lies in constant bank 0.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, EnumString, IntoStaticStr, VariantArray)]
+#[non_exhaustive]
+pub enum Convention {
+    /// What CUDA puts there, and then the parameters.
+    #[default]
+    Cuda,
+    /// The parameters alone, from offset 0, as a driver's root table. There is no stack pointer, no
+    /// memory descriptor and no [`crate::Builtin::WorkgroupCount`], and the code cannot go in a cubin.
+    Driver,
 }
 
 /// A function that [`crate::Op::Call`] runs.
@@ -147,90 +218,6 @@ impl Stage {
     }
 }
 
-/// A value that the launch gives to every invocation.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Param {
-    pub name: String,
-    pub ty: ParamType,
-}
-
-/// What a parameter is to the caller.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, EnumString, IntoStaticStr, VariantArray)]
-#[non_exhaustive]
-pub enum ParamType {
-    U32,
-    I32,
-    U64,
-    I64,
-    F32,
-    /// A global address.
-    Ptr,
-    /// The 32-bit handle of a texture with its sampler.
-    Texture,
-}
-
-impl ParamType {
-    /// What the parameter is inside the shader.
-    pub const fn value_type(self) -> Type {
-        match self {
-            Self::U32 | Self::I32 | Self::Texture => Type::U32,
-            Self::U64 | Self::I64 | Self::Ptr => Type::U64,
-            Self::F32 => Type::F32,
-        }
-    }
-}
-
-/// A vertex attribute, or a value that a fragment gets from the vertices.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Input {
-    pub name: String,
-    pub location: u8,
-    /// `F32` or `U32`. A fragment shader's `U32` input is flat.
-    pub ty: Type,
-    /// 1 to 4.
-    pub components: u8,
-    /// Ignored in a vertex shader.
-    pub interpolation: Interpolation,
-    pub pos: Option<Pos>,
-}
-
-/// How a fragment's input follows from the vertices' outputs.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, EnumString, IntoStaticStr, VariantArray)]
-#[non_exhaustive]
-pub enum Interpolation {
-    /// Linear in clip space.
-    #[default]
-    Perspective,
-    /// Linear on the screen.
-    Linear,
-    /// One vertex's value.
-    Flat,
-}
-
-/// Something that a vertex or fragment shader returns.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Output {
-    pub name: String,
-    pub kind: OutputKind,
-    /// `F32` or `U32`.
-    pub ty: Type,
-    /// 1 to 4.
-    pub components: u8,
-    pub pos: Option<Pos>,
-}
-
-/// Where an output goes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum OutputKind {
-    /// A vertex's output location, or a fragment's render target.
-    Location(u8),
-    /// The vertex's position in clip space: four `F32`.
-    Position,
-    /// The fragment's depth: one `F32`.
-    Depth,
-}
-
 /// A named range of bytes in a memory space.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Variable {
@@ -252,6 +239,12 @@ impl Region {
         let offset = self.bytes().checked_next_multiple_of(16).unwrap_or(u32::MAX);
         self.variables.push(Variable { name: name.into(), offset, bytes, pos });
         offset
+    }
+
+    /// The position of the variable that holds the byte at `address`.
+    pub fn find(&self, address: u32) -> Option<usize> {
+        let at = self.variables.partition_point(|variable| variable.offset <= address).checked_sub(1)?;
+        (address - self.variables[at].offset < self.variables[at].bytes).then_some(at)
     }
 
     pub fn bytes(&self) -> u32 {

@@ -169,7 +169,7 @@ fn varies_by_nature(inst: &Inst) -> Option<bool> {
         | Op::Vote(_)
         | Op::Builtin(Builtin::WorkgroupId(_) | Builtin::WorkgroupCount(_)) => Some(false),
         Op::Arith(_) => None,
-        Op::Load(access) if access.space != Space::Local => None,
+        Op::Load(access) if access.space != Space::Local && !access.sharing.is_ordered() => None,
         _ => Some(true),
     }
 }

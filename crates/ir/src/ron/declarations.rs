@@ -5,7 +5,7 @@ use super::literal::{SHAPES, stride};
 use super::node::{Node, optional_list};
 use super::syntax::Kind;
 use crate::{
-    Input, Interpolation, Op, Output, OutputKind, Param, Problem, Shader, Space, Stage, Type,
+    Input, Op, Output, OutputKind, Param, ParamType, Problem, Shader, Space, Stage, Type,
     Variable,
 };
 
@@ -34,12 +34,16 @@ impl<'a> Declarations<'a> {
     pub fn read(&self, shader: &mut Shader) -> Parsed<Vec<(Node<'a>, Declared)>> {
         let mut names = Vec::new();
         for node in optional_list(self.params)? {
-            let ([name, ty], []) = node.record(["name", "type"], [])?;
             let index = position(node, shader.params.len(), "parameters")?;
-            shader.params.push(Param { name: name.string()?.into(), ty: ty.variant("type")? });
-            names.push((name, Declared::Read(Op::Param(index))));
-        }
-        for node in optional_list(self.inputs)? {
+let name = read_param(node, shader)?;
+names.push((name, Declared::Read(Op::Param(index))));
+}
+for ((_, declared), (param, (offset, _))) in names.iter_mut().zip(shader.params.iter().zip(shader.param_layout())) {
+if param.ty == ParamType::Block {
+*declared = Declared::Variable(Space::Params, offset);
+}
+}
+for node in optional_list(self.inputs)? {
             let index = position(node, shader.inputs.len(), "inputs")?;
             names.push((read_input(node, shader)?, Declared::Read(Op::Input(index))));
         }
@@ -99,45 +103,74 @@ fn read_location(node: Option<Node>, previous: Option<u8>) -> Parsed<u8> {
     node.map_or(Ok(previous.map_or(0, |location| location.saturating_add(1))), Node::integer)
 }
 
-fn read_input<'a>(node: Node<'a>, shader: &mut Shader) -> Parsed<Node<'a>> {
-    let ([name, ty], [location, interpolation]) =
-        node.record(["name", "type"], ["location", "interpolation"])?;
-    let (ty, components) = ty.shape()?;
-    let interpolation = match interpolation {
-        Some(node) => node.variant("interpolation")?,
-        None => default_interpolation(ty),
-    };
-    let location = read_location(location, shader.inputs.last().map(|input| input.location))?;
-    let (text, pos) = (name.string()?.into(), name.pos());
-    shader.inputs.push(Input { name: text, location, ty, components, interpolation, pos });
+fn read_param<'a>(node: Node<'a>, shader: &mut Shader) -> Parsed<Node<'a>> {
+    let ([name, ty], [bytes]) = node.record(["name", "type"], ["bytes"])?;
+    let mut param = Param::new(name.string()?, ty.variant("type")?);
+    match (param.ty, bytes) {
+        (ParamType::Block, Some(bytes)) => param.bytes = bytes.integer()?,
+        (ParamType::Block, None) => return Err(node.refuse("a `Block` needs its size in `bytes`")),
+        (_, Some(bytes)) => return Err(bytes.refuse("only a `Block` has a size")),
+        (_, None) => {}
+    }
+    shader.params.push(param);
     Ok(name)
 }
 
-pub(super) fn default_interpolation(ty: Type) -> Interpolation {
-    if ty == Type::F32 { Interpolation::Perspective } else { Interpolation::Flat }
+fn read_input<'a>(node: Node<'a>, shader: &mut Shader) -> Parsed<Node<'a>> {
+    let ([name, ty], [location, interpolation, sampling, component]) =
+        node.record(["name", "type"], ["location", "interpolation", "sampling", "component"])?;
+    let (ty, components) = ty.shape()?;
+    let location = read_location(location, shader.inputs.last().map(|input| input.location))?;
+    let plain = Input::new(name.string()?, location, ty, components);
+    shader.inputs.push(Input {
+        interpolation: interpolation.map_or(Ok(plain.interpolation), |node| node.variant("interpolation"))?,
+        sampling: sampling.map_or(Ok(plain.sampling), |node| node.variant("sampling"))?,
+        component: component.map_or(Ok(0), Node::integer)?,
+        pos: name.pos(),
+        ..plain
+    });
+    Ok(name)
+}
+
+/// The types of outputs that have no location.
+pub const SPECIAL_OUTPUTS: [&str; 8] =
+    ["Position", "Depth", "SampleMask", "PointSize", "Layer", "ViewportIndex", "ClipDistance", "CullDistance"];
+
+fn special_output(node: Node) -> Parsed<Option<OutputKind>> {
+    let place = || node.args(["place"])?[0].integer();
+    let plain = |kind| node.args([]).map(|[]| kind);
+    Ok(Some(match node.head() {
+        "Position" => plain(OutputKind::Position)?,
+        "Depth" => plain(OutputKind::Depth)?,
+        "SampleMask" => plain(OutputKind::SampleMask)?,
+        "PointSize" => plain(OutputKind::PointSize)?,
+        "Layer" => plain(OutputKind::Layer)?,
+        "ViewportIndex" => plain(OutputKind::ViewportIndex)?,
+        "ClipDistance" => OutputKind::ClipDistance(place()?),
+        "CullDistance" => OutputKind::CullDistance(place()?),
+        _ => return Ok(None),
+    }))
 }
 
 fn read_output(node: Node, shader: &mut Shader) -> Parsed<()> {
-    let ([name, ty], [location]) = node.record(["name", "type"], ["location"])?;
+    let ([name, ty], [location, component]) = node.record(["name", "type"], ["location", "component"])?;
     position::<u8>(node, shader.outputs.len(), "outputs")?;
-    let (kind, (ty, components)) = match (ty.head(), location) {
-        ("Position" | "Depth", Some(location)) => {
-            return Err(location.refuse("the position and the depth have no location"));
-        }
-        ("Position", _) => ty.args([]).map(|[]| (OutputKind::Position, (Type::F32, 4)))?,
-        ("Depth", _) => ty.args([]).map(|[]| (OutputKind::Depth, (Type::F32, 1)))?,
-        _ => {
-            let known = SHAPES.iter().map(|&(name, _)| name).chain(["Position", "Depth"]);
+    let special = special_output(ty)?;
+    let (kind, (ty, components)) = match (special.zip(special.and_then(OutputKind::shape)), location.or(component)) {
+        (Some(_), Some(location)) => return Err(location.refuse(format!("`{}` has no location", ty.head()))),
+        (Some(special), None) => special,
+        (None, _) => {
+            let known = SHAPES.iter().map(|&(name, _)| name).chain(SPECIAL_OUTPUTS);
             let shape = ty.shape().map_err(|_| ty.unknown("type", known))?;
             let previous = shader.outputs.iter().rev().find_map(|output| match output.kind {
                 OutputKind::Location(location) => Some(location),
-                OutputKind::Position | OutputKind::Depth => None,
+                _ => None,
             });
             (OutputKind::Location(read_location(location, previous)?), shape)
         }
     };
-    let (text, pos) = (name.string()?.into(), name.pos());
-    shader.outputs.push(Output { name: text, kind, ty, components, pos });
+    let (component, pos) = (component.map_or(Ok(0), Node::integer)?, name.pos());
+    shader.outputs.push(Output { component, pos, ..Output::new(name.string()?, kind, ty, components) });
     Ok(())
 }
 
@@ -161,8 +194,8 @@ fn read_table(node: Node) -> Parsed<(Node, Vec<u32>)> {
     let ([name, ty_node, values], []) = node.record(["name", "type", "values"], [])?;
     name.string()?;
     let (ty, bytes) = element(ty_node)?;
-    if bytes != ty.bits() / 8 {
-        return Err(ty_node.expected("a scalar type"));
+    if bytes != ty.bits() / 8 || ty == Type::F16 {
+return Err(ty_node.expected("a scalar type of 4 or 8 bytes"));
     }
     let mut words = Vec::new();
     for value in values.list()? {

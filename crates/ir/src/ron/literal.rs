@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use super::Parsed;
 use super::node::{Node, quote};
 use super::syntax::Kind;
-use crate::{Problem, Type};
+use crate::{Problem, Type, float};
 
 /// A scalar type and a number of components.
 pub(super) type Shape = (Type, u8);
@@ -23,6 +23,8 @@ pub(super) const SHAPES: &[(&str, Shape)] = &[
     ("F32x2", (Type::F32, 2)),
     ("F32x3", (Type::F32, 3)),
     ("F32x4", (Type::F32, 4)),
+("F16", (Type::F16, 1)),("F16x2", (Type::F16, 2)),("F16x3", (Type::F16, 3)),("F16x4", (Type::F16, 4)),
+("F64", (Type::F64, 1)),("F64x2", (Type::F64, 2)),
 ];
 
 /// The bytes from one element of an array to the next. Three components take the room of four.
@@ -64,7 +66,7 @@ impl Node<'_> {
     pub fn bits(self, ty: Type) -> Parsed<u64> {
         match ty {
             Type::Bool => self.truth().map(u64::from),
-            Type::F32 => self.float().map(|number| number.to_bits().into()),
+            Type::F16 | Type::F32 | Type::F64 => self.float(ty),
             _ => {
                 let number: i128 = self.integer()?;
                 if number < -(1 << (ty.bits() - 1)) || number > ty.mask().into() {
@@ -75,16 +77,22 @@ impl Node<'_> {
         }
     }
 
-    fn float(self) -> Parsed<f32> {
+    fn float(self, ty: Type) -> Parsed<u64> {
         let digits = self.text().trim_start_matches(['-', '+']);
         let is_special = matches!(digits, "inf" | "NaN");
         let is_decimal = digits.starts_with(|first: char| first.is_ascii_digit() || first == '.')
             && !digits.contains("._");
         let is_number = self.kind() == Kind::Number && (is_special || is_decimal);
-        match without_underscores(self.text()).parse::<f32>() {
-            Ok(number) if is_number && (is_special || number.is_finite()) => Ok(number),
-            Ok(_) if is_number => Err(self.out_of_range("for F32")),
-            _ if digits.starts_with("0x") => Err(self
+        let text = without_underscores(self.text());
+let bits = match ty {
+Type::F32 => text.parse::<f32>().map(|number| number.to_bits().into()),
+Type::F64 => text.parse().map(f64::to_bits),
+_ => text.parse().map(|number| float::encode(ty, number)),
+};
+match bits {
+Ok(bits) if is_number && (is_special || float::decode(ty, bits).is_finite()) => Ok(bits),
+Ok(_) if is_number => Err(self.out_of_range(&format!("for {ty}"))),
+_ if digits.starts_with("0x") => Err(self
                 .expected("a decimal number")
                 .with_help("`BitsToFloat(0x...)` gives the F32 that has these bits")),
             _ => Err(self.expected("a number")),

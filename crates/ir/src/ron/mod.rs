@@ -10,9 +10,11 @@ mod machine;
 mod node;
 mod portable;
 mod syntax;
+pub mod words;
 mod write;
 
 use declarations::Declarations;
+pub use declarations::SPECIAL_OUTPUTS;
 use node::Node;
 pub use node::{quote, unknown_name};
 pub use portable::{PLACES, operations};
@@ -31,7 +33,7 @@ pub const MAX_NESTING: usize = 48;
 pub const MAX_EXPANSION: usize = 8_000_000;
 
 const REQUIRED_FIELDS: [&str; 3] = ["version", "stage", "blocks"];
-const OPTIONAL_FIELDS: [&str; 10] = [
+const OPTIONAL_FIELDS: [&str; 12] = [
     "name",
     "params",
     "inputs",
@@ -41,7 +43,7 @@ const OPTIONAL_FIELDS: [&str; 10] = [
     "constants",
     "uniforms",
     "functions",
-    "unstable",
+    "modes", "convention", "unstable",
 ];
 
 type Parsed<T> = Result<T, Problem>;
@@ -82,11 +84,13 @@ fn read_shader(root: Node, text_bytes: usize) -> Parsed<Shader> {
         return Err(root.expected("`Shader(version: 1, ...)`"));
     }
     let ([_, stage, blocks], optional) = root.fields(REQUIRED_FIELDS, OPTIONAL_FIELDS)?;
-    let [name, params, inputs, outputs, shared, local, constants, uniforms, functions, unstable] =
-        optional;
+    let [name, params, inputs, outputs, shared, local, constants, uniforms, rest @ ..] = optional;
+let [functions, modes, convention, unstable] = rest;
     let name = name.map_or(Ok("main"), Node::string)?;
     let mut shader = Shader::new(name, declarations::read_stage(stage)?);
     shader.pos = stage.pos();
+shader.modes = modes.map_or(Ok(shader.modes), |node| node.flags("mode", words::MODES))?;
+shader.convention = convention.map_or(Ok(shader.convention), |node| node.variant("convention"))?;
     let lists = Declarations { params, inputs, outputs, shared, local, constants, uniforms };
     let declared = lists.read(&mut shader)?;
     match unstable {

@@ -2,6 +2,7 @@
 
 use std::str::FromStr;
 
+use bitflags::Flags;
 use rustc_hash::FxHashMap;
 use strum::VariantArray;
 
@@ -101,7 +102,12 @@ impl<'a> Node<'a> {
         self.word(what)?.parse().map_err(|_| self.unknown(what, variant_names::<T>()))
     }
 
-    fn word(self, what: &str) -> Parsed<&'a str> {
+    /// The flags that this word, or this list of words, names in `table`.
+pub fn flags<T: Flags + Copy>(self, what: &str, table: &[(&str, T)]) -> Parsed<T> {
+self.one_or_many().try_fold(T::empty(), |all, word| Ok(all.union(word.choice(what, table)?)))
+}
+
+fn word(self, what: &str) -> Parsed<&'a str> {
         match self.kind() {
             Kind::Word => Ok(self.text()),
             _ => Err(self.expected(&format!("the {what} as a bare word"))),

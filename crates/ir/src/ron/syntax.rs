@@ -42,8 +42,8 @@ pub(super) struct Token<'a> {
 /// Gives the tokens up to the first error, and that error.
 pub(super) fn parse(text: &str) -> (Vec<Token<'_>>, Parsed<()>) {
     let text = text.strip_prefix('\u{feff}').unwrap_or(text);
-    let start = Pos { line: NonZeroU32::MIN, column: 1 };
-    let tokens = Vec::with_capacity(text.len() / 12);
+    let start = Pos { line: NonZeroU32::MIN, column: 1, file: 0 };
+let tokens = Vec::with_capacity(text.len() / 12);
     let mut parser = Parser { text, at: 0, located: (0, start), tokens };
     let result = parser.document();
     (parser.tokens, result)
@@ -76,7 +76,7 @@ impl<'a> Parser<'a> {
         let (from, mut pos) = self.located;
         for &byte in &self.text.as_bytes()[from..self.at] {
             if byte == b'\n' {
-                pos = Pos { line: pos.line.saturating_add(1), column: 1 };
+                pos = Pos { line: pos.line.saturating_add(1), column: 1, ..pos };
             } else {
                 pos.column += u32::from(byte & 0xc0 != 0x80);
             }
@@ -186,7 +186,7 @@ impl<'a> Parser<'a> {
                 self.value(depth + 1)?;
             }
             if !self.eat(b',')? && self.peek() != Some(close) {
-                let (close, Pos { line, column }) = (char::from(close), opened);
+                let (close, Pos { line, column, .. }) = (char::from(close), opened);
                 let help = format!("`{close}` would close what starts at {line}:{column}");
                 return Err(self.expected(&format!("`,` or `{close}`")).with_help(help));
             }

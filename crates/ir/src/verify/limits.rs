@@ -14,7 +14,7 @@ pub const MAX_CALLEES: usize = 1024;
 /// Words of a function's arguments, and of its results. A `U64` is two, and any other value one.
 /// They travel in registers, and so many fit a budget of 20.
 pub const MAX_CALL_WORDS: usize = 12;
-/// Bytes of parameters, which is CUDA's limit.
+/// Bytes of parameters, which is CUDA's limit. A driver's can fill a bank.
 pub const MAX_PARAM_BYTES: u32 = 4096;
 /// Bytes of shared variables on any SM. Each SM has its own, lower limit.
 pub const MAX_SHARED_BYTES: u32 = 256 << 10;
@@ -26,6 +26,8 @@ pub const MAX_BANK_BYTES: u32 = 64 << 10;
 pub const MAX_UNIFORM_BLOCKS: usize = 12;
 /// Locations of inputs, and of a vertex shader's outputs.
 pub const MAX_LOCATIONS: u8 = 32;
+/// Clip and cull distances together.
+pub const MAX_DISTANCES: u8 = 8;
 /// Render targets of a fragment shader.
 pub const MAX_RENDER_TARGETS: u8 = 8;
 

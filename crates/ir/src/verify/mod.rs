@@ -2,12 +2,13 @@
 //!
 //! In every form with blocks: ids are in range, each block ends in its only terminator, and jumps
 //! match their targets' parameters. A function calls only earlier ones. In SSA form: a value has one
-//! definition, which dominates its uses. `declarations` and `portable` hold the rules of portable IR,
-//! `machine` those of the later forms.
+//! definition, which dominates its uses. `declarations`, `portable` and `memory` hold the rules of
+//! portable IR, `machine` those of the later forms.
 
 mod declarations;
 pub mod limits;
 mod machine;
+mod memory;
 mod portable;
 
 use crate::analysis::Flow;

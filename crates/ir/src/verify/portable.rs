@@ -1,17 +1,14 @@
 //! The rules of portable IR: types, stages, and merge points.
 
-use super::limits::verify_call_words;
+use super::limits::{MAX_DISTANCES, verify_call_words};
 use super::{Subject, block_pos};
 use crate::analysis::Flow;
 use crate::ron::quote;
 use crate::{
-    Access, Arith, AtomicOp, Block, Builtin, Callee, Function, Inst, Lod, Op, Operand, Problem,
-    Shader, Slot, Source, Space, Stage, Type, Vote,
+    Arith, Axis, Block, Builtin, Callee, Convention, Function, Inst, Interpolation, Op, Operand, ParamType, Problem, Shader, Slot, Source, Stage, Type, Vote,
 };
 
-/// The widest load or store.
-const MAX_ACCESS_BITS: usize = 128;
-const DATA_TYPES: &[Type] = &[Type::U32, Type::U64, Type::F32];
+pub(super) const DATA_TYPES: &[Type] = &[Type::U32, Type::U64, Type::F32, Type::F16, Type::F64];
 
 /// Gives whether the function involves other lanes. `callees_involve` says so of each earlier one.
 pub(super) fn verify(
@@ -83,14 +80,14 @@ fn verify_merge_points(function: &Function, flow: &Flow, block: Block) -> Result
     }
 }
 
-struct InstCheck<'a> {
-    shader: &'a Shader,
-    function: &'a Function,
-    callee: Option<&'a Callee>,
-    inst: &'a Inst,
+pub(super) struct InstCheck<'a> {
+pub shader: &'a Shader,
+pub function: &'a Function,
+callee: Option<&'a Callee>,
+pub inst: &'a Inst,
 }
 
-type Checked = Result<(), Problem>;
+pub(super) type Checked = Result<(), Problem>;
 
 impl InstCheck<'_> {
     fn verify(&self) -> Checked {
@@ -98,21 +95,22 @@ impl InstCheck<'_> {
         self.verify_operand_kinds()?;
         self.verify_stage()?;
         self.verify_guard()?;
+if !self.inst.float.is_empty() && !matches!(self.inst.op, Op::Arith(op) if op.is_float()) {
+return self.refuse("only a float operation can have a float mode");
+}
         let args = function.args(self.inst);
         let arg_type =
             |at: usize| args.get(at).map_or(Type::U32, |arg| function.type_of(arg.source));
         match self.inst.op {
             Op::Arith(op) => self.verify_arith(op),
             Op::Param(index) => match self.shader.params.get(usize::from(index)) {
-                Some(param) => self.expect([], param.ty.value_type(), 1),
+                Some(param) if param.ty == ParamType::Block => self.refuse("a block is read by loads from `Params`"),
+Some(param) => self.expect([], param.ty.value_type(), 1),
                 None => self.refuse(format!("the shader has no parameter {index}")),
             },
-            Op::Builtin(builtin) => self.expect([], builtin.ty(), 1),
-            Op::Input(index) => match self.shader.inputs.get(usize::from(index)) {
-                Some(input) => self.expect([], input.ty, input.components.into()),
-                None => self.refuse(format!("the shader has no input {index}")),
-            },
-            Op::Load(access) => {
+            Op::Builtin(builtin) => self.verify_builtin(builtin),
+Op::Input(index) | Op::InputAtCentroid(index) | Op::InputAtOffset(index) => self.verify_input(index),
+Op::Load(access) => {
                 let results = function.results(self.inst);
                 let ty = self.verify_access(access, results)?;
                 self.expect([access.space.address_type()], ty, results.len())
@@ -131,20 +129,17 @@ impl InstCheck<'_> {
             Op::Discard if self.callee.is_some() => {
                 self.refuse("only the shader's own blocks can discard, not a function's")
             }
-            Op::Barrier | Op::Fence(_) | Op::Discard => self.expect_effect([]),
+            Op::Barrier | Op::Fence(_) | Op::Discard | Op::Demote => self.expect_effect([]),
+Op::IsHelper => self.expect([], Type::Bool, 1),
+Op::Derivative(_) => self.expect([Type::F32], Type::F32, 1),
             Op::Shuffle(_) => {
                 let ty = self.one_of(arg_type(0), DATA_TYPES)?;
                 self.expect([ty, Type::U32], ty, 1)
             }
             Op::Vote(Vote::Ballot) => self.expect([Type::Bool], Type::U32, 1),
             Op::Vote(_) => self.expect([Type::Bool], Type::Bool, 1),
-            Op::Sample(Lod::Implicit) => {
-                self.expect([Type::U32, Type::F32, Type::F32], Type::F32, 4)
-            }
-            Op::Sample(Lod::Explicit) => {
-                self.expect([Type::U32, Type::F32, Type::F32, Type::F32], Type::F32, 4)
-            }
-            Op::Jump(target) => self.expect_effect(
+            Op::Image(image) => self.verify_image(image),
+Op::Jump(target) => self.expect_effect(
                 function.blocks[target].params.iter().map(|&param| function.values[param]),
             ),
             Op::Branch { .. } => self.expect_effect([Type::Bool]),
@@ -164,7 +159,7 @@ impl InstCheck<'_> {
         }
     }
 
-    fn refuse<T>(&self, message: impl Into<String>) -> Result<T, Problem> {
+    pub fn refuse<T>(&self, message: impl Into<String>) -> Result<T, Problem> {
         Err(Problem::invalid(self.inst.pos, message))
     }
 
@@ -196,11 +191,12 @@ impl InstCheck<'_> {
             Op::Builtin(Builtin::VertexIndex | Builtin::InstanceIndex) => {
                 (stage == Stage::Vertex, "vertex")
             }
-            Op::Builtin(Builtin::FragCoord(_) | Builtin::FragInverseW)
-            | Op::Discard
-            | Op::Sample(Lod::Implicit) => (stage == Stage::Fragment, "fragment"),
-            Op::Builtin(_) | Op::Barrier => (stage.threads().is_some(), "compute"),
-            _ => return Ok(()),
+            Op::Builtin(Builtin::LocalId(_) | Builtin::GlobalId(_) | Builtin::WorkgroupId(_) | Builtin::WorkgroupCount(_))
+| Op::Barrier => (stage.threads().is_some(), "compute"),
+Op::Image(image) if !image.uses_quad() => return Ok(()),
+Op::Builtin(_) | Op::Discard | Op::Demote | Op::IsHelper | Op::Derivative(_) | Op::Image(_)
+| Op::InputAtCentroid(_) | Op::InputAtOffset(_) => (stage == Stage::Fragment, "fragment"),
+_ => return Ok(()),
         };
         if allowed { Ok(()) } else { self.refuse(format!("only a {needed} shader can do this")) }
     }
@@ -208,8 +204,8 @@ impl InstCheck<'_> {
     fn verify_guard(&self) -> Checked {
         let function = self.function;
         let Some((guard, kept)) = function.guard(self.inst) else { return Ok(()) };
-        if !matches!(self.inst.op, Op::Load(_) | Op::Store(_)) {
-            return self.refuse("only a load or a store can have a guard");
+        if !self.inst.op.takes_guard() {
+return self.refuse("only a load, a store or a demotion can have a guard");
         }
         self.expect_types("guard", std::slice::from_ref(guard), [Type::Bool])?;
         self.expect_types(
@@ -219,7 +215,27 @@ impl InstCheck<'_> {
         )
     }
 
-    fn verify_return(&self) -> Checked {
+    fn verify_builtin(&self, builtin: Builtin) -> Checked {
+match builtin {
+Builtin::PointCoord(Axis::Z) => self.refuse("a point has only the axes X and Y"),
+Builtin::Distance(MAX_DISTANCES..) => self.refuse(format!("there are {MAX_DISTANCES} clip and cull distances")),
+Builtin::WorkgroupCount(_) if self.shader.convention == Convention::Driver => self.refuse("under a driver's convention, the size of the grid must be a parameter"),
+_ => self.expect([], builtin.ty(), 1),
+}
+}
+
+fn verify_input(&self, index: u8) -> Checked {
+let Some(input) = self.shader.inputs.get(usize::from(index)) else {
+return self.refuse(format!("the shader has no input {index}"));
+};
+if self.inst.op != Op::Input(index) && input.interpolation == Interpolation::Flat {
+return self.refuse("a flat input is not interpolated");
+}
+let offsets = if self.inst.op == Op::InputAtOffset(index) { 2 } else { 0 };
+self.expect(std::iter::repeat_n(Type::F32, offsets), input.ty, input.components.into())
+}
+
+fn verify_return(&self) -> Checked {
         if let Some(callee) = self.callee {
             return self.expect_effect(callee.results.iter().copied());
         }
@@ -239,45 +255,7 @@ impl InstCheck<'_> {
         self.expect(signature.operands.iter().map(resolve), resolve(&signature.result), 1)
     }
 
-    /// Gives the type of the components.
-    fn verify_access(&self, access: Access, components: &[Operand]) -> Result<Type, Problem> {
-        let declared = match access.space {
-            Space::Global => true,
-            Space::Shared => self.shader.shared.bytes() > 0,
-            Space::Local => self.shader.local.bytes() > 0,
-            Space::Constant => self.shader.constants.bytes() > 0,
-            Space::Uniform(index) => usize::from(index) < self.shader.uniforms.len(),
-        };
-        if !declared {
-            return self.refuse(format!("the shader declares no {:?} memory", access.space));
-        }
-        let Some(first) = components.first() else {
-            return self.refuse("an access needs at least one value");
-        };
-        let ty = self.one_of(self.function.type_of(first.source), DATA_TYPES)?;
-        if components.len() * ty.bits() as usize > MAX_ACCESS_BITS {
-            return self.refuse(format!(
-                "{} values of {ty} are more than the 16 bytes of one access",
-                components.len()
-            ));
-        }
-        Ok(ty)
-    }
-
-    fn verify_atomic(&self, op: AtomicOp, access: Access, ty: Type) -> Checked {
-        if access.space == Space::Local {
-            return self.refuse("an atomic needs global or shared memory");
-        }
-        let ty = self.one_of(
-            ty,
-            if op == AtomicOp::FAdd { &[Type::F32] } else { &[Type::U32, Type::U64] },
-        )?;
-        let operands = if op == AtomicOp::CompareExchange { 3 } else { 2 };
-        self.expect([access.space.address_type(), ty, ty].into_iter().take(operands), ty, 1)?;
-        self.verify_access(access, self.function.results(self.inst)).map(drop)
-    }
-
-    fn one_of(&self, ty: Type, allowed: &[Type]) -> Result<Type, Problem> {
+    pub fn one_of(&self, ty: Type, allowed: &[Type]) -> Result<Type, Problem> {
         if allowed.contains(&ty) {
             return Ok(ty);
         }
@@ -289,7 +267,7 @@ impl InstCheck<'_> {
         self.expect(args, Type::U32, 0)
     }
 
-    fn expect(
+    pub fn expect(
         &self,
         args: impl IntoIterator<Item = Type>,
         result: Type,

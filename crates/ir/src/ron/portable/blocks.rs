@@ -70,11 +70,12 @@ impl<'a> Planner<'a, '_> {
         if node.items().next().is_some_and(|first| first.kind() != Kind::Field) {
             return Err(node.expected("a block, as `(name: ..., body: [...], end: ...)`"));
         }
-        let ([], [name, params, body, end, merge, continue_at]) =
-            node.record([], ["name", "params", "body", "end", "merge", "continue"])?;
+        let ([], [name, params, body, end, merge, continue_at, hint]) =
+node.record([], ["name", "params", "body", "end", "merge", "continue", "hint"])?;
         let params = optional_list(params)?.map(read_param).collect::<Parsed<_>>()?;
         let block = self.add(BlockText { node, params, body, end });
-        if let Some(name) = name {
+        self.function.blocks[block].hint = hint.map(|hint| hint.variant("hint")).transpose()?;
+if let Some(name) = name {
             self.names.declare(name, block, self.function)?;
         }
         Ok([merge, continue_at])

@@ -13,7 +13,7 @@ impl<'a> Reader<'a, '_> {
             "" => self.definition(node)?,
             head => {
                 self.expression(node)?;
-                if !self.stack.is_empty() && !matches!(head, "Atomic" | "Call") {
+                if !self.stack.is_empty() && !matches!(head, "Atomic" | "Call" | "ImageAtomic") {
                     let problem = node.refuse("this result has no name, so nothing can use it");
                     return Err(problem.with_help(format!("write `(\"name\", {head}(...))`")));
                 }
@@ -25,15 +25,18 @@ impl<'a> Reader<'a, '_> {
 
     fn definition(&mut self, node: Node<'a>) -> Parsed<()> {
         let ([names, expression], []) = node.record(["name", "value"], [])?;
-        let value = if let Ok(op) = expression.head().parse() {
-            // An operation on bare literals stays an instruction, so that any IR can be written down.
-            let has_names = expression.0.iter().any(|token| token.kind == Kind::String);
-            self.arith(expression, op, has_names)?;
-            0..self.stack.len()
-        } else {
-            self.value(expression)?
-        };
-        if names.kind() != Kind::List {
+        // An operation on bare literals stays an instruction, so that any IR can be written down.
+let has_names = expression.0.iter().any(|token| token.kind == Kind::String);
+let value = if let Ok(op) = expression.head().parse() {
+self.arith(expression, op, has_names)?;
+0..self.stack.len()
+} else if expression.head() == "Float" {
+self.with_float_mode(expression, has_names)?;
+0..self.stack.len()
+} else {
+self.value(expression)?
+};
+if names.kind() != Kind::List {
             return self.define(names, value);
         }
         let (count, length) = (names.items().count(), value.len());

@@ -9,6 +9,7 @@ mod portable;
 
 use std::fmt::{self, Display, Formatter};
 
+use bitflags::Flags;
 use rustc_hash::FxHashSet;
 use sassafras_sm::RegFile;
 
@@ -128,7 +129,8 @@ fn write_blocks(
         for (field, point) in [("merge", data.merge), ("continue", data.continue_at)] {
             point.iter().try_for_each(|&point| write!(f, ", {field}: {}", names[point]))?;
         }
-        for (field, holds) in [("divergent", data.divergent), ("splits", data.splits)] {
+        data.hint.iter().try_for_each(|hint| write!(f, ", hint: {hint:?}"))?;
+for (field, holds) in [("divergent", data.divergent), ("splits", data.splits)] {
             if holds {
                 write!(f, ", {field}: true")?;
             }
@@ -206,6 +208,18 @@ fn joined(items: impl IntoIterator<Item: Display> + Clone) -> impl Display {
 fn vector(items: impl ExactSizeIterator<Item: Display> + Clone) -> impl Display {
     let (open, close) = if items.len() == 1 { ("", "") } else { ("[", "]") };
     show(move |f| write!(f, "{open}{}{close}", joined(items.clone())))
+}
+
+/// The words of `table` that make up `all`. The first that fit are taken.
+fn flags<T: Flags + Copy>(mut all: T, table: &[(&'static str, T)]) -> impl Display {
+let mut words = Vec::new();
+for &(word, some) in table {
+if all.contains(some) {
+all.remove(some);
+words.push(word);
+}
+}
+vector(words.into_iter())
 }
 
 /// Small numbers in decimal, and bit patterns in hexadecimal.
