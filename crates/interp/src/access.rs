@@ -125,7 +125,7 @@ impl Run<'_> {
         &mut self,
         warp: &Warp,
         inst: &Inst,
-        Access { space, offset }: Access,
+        Access { space, offset, .. }: Access,
         lane: usize,
         bytes: usize,
         touch: Touch,

@@ -79,7 +79,12 @@ impl Run<'_> {
                 let ballot = holding(warp, &args[0], "vote").ok();
                 self.define(warp, inst, |warp, _, _| Some(vote(mode, ballot?, warp.active)));
             }
-            Op::Sample(lod) => self.sample(warp, inst, lod)?,
+            Op::Image(image) => self.sample(warp, inst, image.lod)?,
+            Op::InputAtCentroid(_)
+            | Op::InputAtOffset(_)
+            | Op::Derivative(_)
+            | Op::Demote
+            | Op::IsHelper => return Err((warp.first_lane(), Cause::Undefined("operation"))),
             Op::Jump(target) => self.jump(warp, target, args),
             Op::Branch { then, otherwise } => {
                 let taken = holding(warp, &args[0], "condition")?;

@@ -219,7 +219,7 @@ fn accesses_stay_aligned_and_inside_their_variable() {
 fn a_guard_keeps_the_old_value_and_skips_the_access() {
     let mut k = Kernel::new(3);
     let is_inside = k.b.binary(ULt, k.thread, 2u32);
-    let read = k.b.load(Access { space: Space::Global, offset: 4 }, Type::U32, 1, k.output)[0];
+    let read = k.b.load(Access::new(Space::Global, 4), Type::U32, 1, k.output)[0];
     k.b.guard_last(is_inside, &[9u32.into()]);
     assert_eq!(k.run(read).unwrap(), [0, 0, 9]);
 }
@@ -228,7 +228,7 @@ fn a_guard_keeps_the_old_value_and_skips_the_access() {
 fn a_fault_names_its_place() {
     let mut k = Kernel::new(40);
     k.b.pos = Pos::new(12, 5);
-    k.b.load(Access { space: Space::Global, offset: 8 }, Type::U32, 1, k.output);
+    k.b.load(Access::new(Space::Global, 8), Type::U32, 1, k.output);
     let expected = "12:5: Load in block #0, workgroup (0, 0, 0), thread 38, lane 6: \
         the 4 bytes at 0x100ffffffa0 are outside every buffer";
     assert_eq!(k.run(0u32).unwrap_err().to_string(), expected);
@@ -289,6 +289,7 @@ fn red(linear: bool, repeat: bool, [u, v]: [f32; 2], step: f32) -> f32 {
     let mut b = Builder::new("test", Stage::Fragment);
     let kind = OutputKind::Location(0);
     b.shader.outputs.push(Output {
+        component: 0,
         name: "red".into(),
         kind,
         ty: Type::F32,

@@ -94,7 +94,11 @@ impl Narrow {
     /// What a load gives after a store of `word`.
     pub const fn extend(self, word: u32) -> u32 {
         let unused = 32 - 8 * self.bytes();
-        if self.is_signed() { ((word << unused) as i32 >> unused) as u32 } else { word << unused >> unused }
+        if self.is_signed() {
+            ((word << unused) as i32 >> unused) as u32
+        } else {
+            word << unused >> unused
+        }
     }
 }
 
@@ -199,4 +203,3 @@ pub enum Scope {
     Workgroup,
     Device,
 }
-

@@ -254,28 +254,30 @@ impl Arith {
             Shl | UShr | SShr | RotateLeft | RotateRight => (&[T, U32], T, INTEGERS),
             BitCount | HighestBit => (&[T], U32, INTEGERS),
             IEq | INe | ULt | ULe | UGt | UGe | SLt | SLe | SGt | SGe => (&[T, T], BOOL, INTEGERS),
-BitMask => (&[U32, U32], U32, &[]),
-UExtract | SExtract | Permute | UDot4 | SDot4 | SUDot4 => (&[U32, U32, U32], U32, &[]),
-FAdd | FSub | FMul | FMin | FMax | FDiv => (&[T, T], T, FLOATS),
-FFma => (&[T, T, T], T, FLOATS),
-FNeg | FAbs | Saturate | Floor | Ceil | Trunc | RoundEven | Rcp | Sqrt | Rsqrt => (&[T], T, FLOATS),
-Exp2 | Log2 | Sin | Cos => (&[T], T, &[Type::F32, Type::F16]),
-FEq | FNe | FLt | FLe | FGt | FGe => (&[T, T], BOOL, FLOATS),
-IsNan => (&[T], BOOL, FLOATS),
-Select => (&[BOOL, T, T], T, ALL),
-UToF | SToF => (&[T], F32, INTEGERS),
-UToF16 | SToF16 => (&[T], F16, INTEGERS),
-UToF64 | SToF64 => (&[T], F64, INTEGERS),
-ToF16 => (&[T], F16, &[Type::F32, Type::F64]),
-ToF32 => (&[T], F32, &[Type::F16, Type::F64]),
-ToF64 => (&[T], F64, &[Type::F32, Type::F16]),
-FToU | FToS => (&[T], U32, FLOATS),
-FToU64 | FToS64 => (&[T], U64, FLOATS),
-FloatBits => (&[F32], U32, &[]),
-DoubleBits => (&[F64], U64, &[]),
-BitsToDouble => (&[U64], F64, &[]),
-PackHalves => (&[F16, F16], U32, &[]),
-LowHalf | HighHalf => (&[U32], F16, &[]),
+            BitMask => (&[U32, U32], U32, &[]),
+            UExtract | SExtract | Permute | UDot4 | SDot4 | SUDot4 => (&[U32, U32, U32], U32, &[]),
+            FAdd | FSub | FMul | FMin | FMax | FDiv => (&[T, T], T, FLOATS),
+            FFma => (&[T, T, T], T, FLOATS),
+            FNeg | FAbs | Saturate | Floor | Ceil | Trunc | RoundEven | Rcp | Sqrt | Rsqrt => {
+                (&[T], T, FLOATS)
+            }
+            Exp2 | Log2 | Sin | Cos => (&[T], T, &[Type::F32, Type::F16]),
+            FEq | FNe | FLt | FLe | FGt | FGe => (&[T, T], BOOL, FLOATS),
+            IsNan => (&[T], BOOL, FLOATS),
+            Select => (&[BOOL, T, T], T, ALL),
+            UToF | SToF => (&[T], F32, INTEGERS),
+            UToF16 | SToF16 => (&[T], F16, INTEGERS),
+            UToF64 | SToF64 => (&[T], F64, INTEGERS),
+            ToF16 => (&[T], F16, &[Type::F32, Type::F64]),
+            ToF32 => (&[T], F32, &[Type::F16, Type::F64]),
+            ToF64 => (&[T], F64, &[Type::F32, Type::F16]),
+            FToU | FToS => (&[T], U32, FLOATS),
+            FToU64 | FToS64 => (&[T], U64, FLOATS),
+            FloatBits => (&[F32], U32, &[]),
+            DoubleBits => (&[F64], U64, &[]),
+            BitsToDouble => (&[U64], F64, &[]),
+            PackHalves => (&[F16, F16], U32, &[]),
+            LowHalf | HighHalf => (&[U32], F16, &[]),
             ZeroExtend | SignExtend => (&[U32], U64, &[]),
             Low | High => (&[U64], U32, &[]),
             Pack => (&[U32, U32], U64, &[]),
@@ -294,8 +296,12 @@ LowHalf | HighHalf => (&[U32], F16, &[]),
     /// Whether the operation works on the values of floats, so that a [`FloatMode`] bears on it.
     pub const fn is_float(self) -> bool {
         use Arith::*;
-        self.rounds() || self.is_approximate()
-            || matches!(self, FNeg | FAbs | FMin | FMax | Saturate | Floor | Ceil | Trunc | RoundEven)
+        self.rounds()
+            || self.is_approximate()
+            || matches!(
+                self,
+                FNeg | FAbs | FMin | FMax | Saturate | Floor | Ceil | Trunc | RoundEven
+            )
             || matches!(self, FEq | FNe | FLt | FLe | FGt | FGe | IsNan)
             || matches!(self, FToU | FToS | FToU64 | FToS64)
     }
@@ -310,8 +316,10 @@ LowHalf | HighHalf => (&[U32], F16, &[]),
     /// Whether the first two operands can change places.
     pub const fn commutes(self) -> bool {
         use Arith::*;
-        matches!(self, IAdd | IMul | UMulHigh | SMulHigh | UMin | UMax | SMin | SMax | UDot4 | SDot4)
-            || matches!(self, And | Or | Xor | IEq | INe)
+        matches!(
+            self,
+            IAdd | IMul | UMulHigh | SMulHigh | UMin | UMax | SMin | SMax | UDot4 | SDot4
+        ) || matches!(self, And | Or | Xor | IEq | INe)
             || matches!(self, FAdd | FMul | FFma | FMin | FMax | FEq | FNe)
     }
 }

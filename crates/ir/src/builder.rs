@@ -3,8 +3,9 @@
 use arrayvec::ArrayVec;
 
 use crate::{
-    Access, Arith, AtomicOp, Block, Builtin, Callee, Derivative, Dim, FloatMode, Function, Hint, Image, ImageArgs, ImageOp, Input, Lod, Op, Operand, Param,
-    ParamType, Pos, Scope, Shader, Shuffle, Source, Stage, Type, Value, Vote,
+    Access, Arith, AtomicOp, Block, Builtin, Callee, Derivative, Dim, FloatMode, Function, Hint,
+    Image, ImageArgs, ImageOp, Input, Lod, Op, Operand, Param, ParamType, Pos, Scope, Shader,
+    Shuffle, Source, Stage, Type, Value, Vote,
 };
 
 /// Appends instructions to a current block. It checks nothing: [`crate::verify`] does.
@@ -33,7 +34,14 @@ impl Builder {
 
     /// Goes on at the end of `block`.
     pub fn resume(shader: Shader, block: Block) -> Self {
-        Self { shader, pos: None, float: FloatMode::empty(), block, args: Vec::new(), suspended: Vec::new() }
+        Self {
+            shader,
+            pos: None,
+            float: FloatMode::empty(),
+            block,
+            args: Vec::new(),
+            suspended: Vec::new(),
+        }
     }
 
     pub fn finish(self) -> Shader {
@@ -101,7 +109,13 @@ impl Builder {
     }
 
     /// As [`Self::emit`], with the arguments in several parts.
-    fn emit_joined(&mut self, op: Op, ty: Type, count: usize, args: &[&[Source]]) -> ArrayVec<Value, 4> {
+    fn emit_joined(
+        &mut self,
+        op: Op,
+        ty: Type,
+        count: usize,
+        args: &[&[Source]],
+    ) -> ArrayVec<Value, 4> {
         let function = &mut self.shader.function;
         let values: ArrayVec<Value, 4> = (0..count).map(|_| function.values.push(ty)).collect();
         let results: ArrayVec<Operand, 4> = values.iter().map(|&value| value.into()).collect();
@@ -242,7 +256,12 @@ impl Builder {
         level: Option<Source>,
     ) -> ArrayVec<Value, 4> {
         let lod = if level.is_some() { Lod::Explicit } else { Lod::Implicit };
-        let args = ImageArgs { handle: &[texture.into()], coordinates: &[u, v], lod: level.as_slice(), ..ImageArgs::default() };
+        let args = ImageArgs {
+            handle: &[texture.into()],
+            coordinates: &[u, v],
+            lod: level.as_slice(),
+            ..ImageArgs::default()
+        };
         self.image(Image::new(ImageOp::Sample, Dim::D2, false).with_lod(lod), Type::F32, args)
     }
 

@@ -21,7 +21,11 @@ impl Arith {
         }
         let result = self.signature().result_type([generic]);
         let flushed = |ty, bits| {
-            if ty == Type::F32 && mode.contains(FloatMode::FLUSH) { float::flush(bits) } else { bits }
+            if ty == Type::F32 && mode.contains(FloatMode::FLUSH) {
+                float::flush(bits)
+            } else {
+                bits
+            }
         };
         let operands = operands.map(|bits| flushed(generic, bits));
         let toward_zero = mode.contains(FloatMode::TOWARD_ZERO);
@@ -55,7 +59,7 @@ impl Arith {
             SMin => sa.min(sb) as u64 & mask,
             SMax => sa.max(sb) as u64 & mask,
             Element => a.wrapping_add(b * c),
-Index => a.wrapping_add_signed(signed(b, 32) * signed(c, 32)),
+            Index => a.wrapping_add_signed(signed(b, 32) * signed(c, 32)),
 
             And => a & b,
             Or => a | b,
@@ -81,14 +85,14 @@ Index => a.wrapping_add_signed(signed(b, 32) * signed(c, 32)),
             SGt => (sa > sb).into(),
             SGe => (sa >= sb).into(),
 
-
             BitMask => low_bits(b) << a.min(32) & Type::U32.mask(),
             UExtract => a >> b.min(32) & low_bits(c),
             SExtract if c == 0 => 0,
             SExtract => word(signed(a >> b.min(32), c.min(32) as u32)),
             Permute => (0..4).map(|at| permuted(a | b << 32, c >> (4 * at)) << (8 * at)).sum(),
             UDot4 | SDot4 | SUDot4 => {
-                let products = (0..4).map(|at| byte(a, at, self != UDot4) * byte(b, at, self == SDot4));
+                let products =
+                    (0..4).map(|at| byte(a, at, self != UDot4) * byte(b, at, self == SDot4));
                 word(products.sum::<i64>() + c as i64)
             }
 
@@ -114,7 +118,8 @@ Index => a.wrapping_add_signed(signed(b, 32) * signed(c, 32)),
         let integer = |number| float::from_integer(result, number, toward_zero);
         // An `f64` has over twice the digits of the narrower types, so rounding twice does no harm.
         let nearest = |number| float::encode(result, number);
-        let first_if = |holds: bool| nearest(if y.is_nan() || !x.is_nan() && holds { x } else { y });
+        let first_if =
+            |holds: bool| nearest(if y.is_nan() || !x.is_nan() && holds { x } else { y });
 
         match self {
             FAdd => fused([x, 1.0, y]),

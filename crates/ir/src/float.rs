@@ -53,7 +53,8 @@ pub(crate) fn convert(ty: Type, number: f64, toward_zero: bool) -> u64 {
 }
 
 pub(crate) fn from_integer(ty: Type, number: i128, toward_zero: bool) -> u64 {
-    Exact { negative: number < 0, digits: number.unsigned_abs(), exponent: 0 }.round(ty, toward_zero)
+    Exact { negative: number < 0, digits: number.unsigned_abs(), exponent: 0 }
+        .round(ty, toward_zero)
 }
 
 /// `x * y + z`, rounded once.

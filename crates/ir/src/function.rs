@@ -133,7 +133,7 @@ impl Function {
             op,
             pos,
             float: FloatMode::empty(),
-recomputable: false,
+            recomputable: false,
             first,
             sources: args.len() as u32,
             results,

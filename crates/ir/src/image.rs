@@ -146,7 +146,8 @@ impl<'a, T> ImageArgs<'a, T> {
 
     /// The fields in order.
     pub const fn roles(&self) -> [&'a [T]; ROLES] {
-        let Self { handle, coordinates, layer, sample, lod, min_lod, offsets, reference, data } = *self;
+        let Self { handle, coordinates, layer, sample, lod, min_lod, offsets, reference, data } =
+            *self;
         [handle, coordinates, layer, sample, lod, min_lod, offsets, reference, data]
     }
 }
@@ -158,7 +159,16 @@ impl Image {
     /// The operation with no optional operand. `QueryLod` is `Implicit`, and all others `Zero`.
     pub const fn new(op: ImageOp, dim: Dim, array: bool) -> Self {
         let lod = if matches!(op, ImageOp::QueryLod) { Lod::Implicit } else { Lod::Zero };
-        Self { op, dim, array, lod, min_lod: false, offsets: Offsets::None, compare: false, sharing: Sharing::Private }
+        Self {
+            op,
+            dim,
+            array,
+            lod,
+            min_lod: false,
+            offsets: Offsets::None,
+            compare: false,
+            sharing: Sharing::Private,
+        }
     }
 
     pub const fn with_lod(self, lod: Lod) -> Self {
@@ -190,7 +200,8 @@ impl Image {
     /// Whether it reads texels that can change during the launch. A texel buffer may also be a buffer
     /// in global memory.
     pub const fn reads_storage(self) -> bool {
-        matches!(self.op, ImageOp::Load | ImageOp::Atomic(_)) && !matches!(self.sharing, Sharing::ReadOnly)
+        matches!(self.op, ImageOp::Load | ImageOp::Atomic(_))
+            && !matches!(self.sharing, Sharing::ReadOnly)
     }
 
     pub const fn result_count(self) -> usize {

@@ -42,7 +42,7 @@ impl ParamType {
     pub const fn value_type(self) -> Type {
         match self {
             Self::U32 | Self::I32 | Self::Texture | Self::Block => Type::U32,
-Self::F64 => Type::F64,
+            Self::F64 => Type::F64,
             Self::U64 | Self::I64 | Self::Ptr => Type::U64,
             Self::F32 => Type::F32,
         }
@@ -70,7 +70,8 @@ pub struct Input {
 impl Input {
     /// From component 0 on, at the pixel's centre: with perspective if it is `F32`, and else flat.
     pub fn new(name: impl Into<String>, location: u8, ty: Type, components: u8) -> Self {
-        let interpolation = if ty == Type::F32 { Interpolation::Perspective } else { Interpolation::Flat };
+        let interpolation =
+            if ty == Type::F32 { Interpolation::Perspective } else { Interpolation::Flat };
         let (name, sampling) = (name.into(), Sampling::Center);
         Self { name, location, component: 0, ty, components, interpolation, sampling, pos: None }
     }
@@ -153,9 +154,10 @@ impl OutputKind {
         match self {
             Self::Location(_) => None,
             Self::Position => Some((Type::F32, 4)),
-            Self::Depth | Self::PointSize | Self::ClipDistance(_) | Self::CullDistance(_) => Some((Type::F32, 1)),
+            Self::Depth | Self::PointSize | Self::ClipDistance(_) | Self::CullDistance(_) => {
+                Some((Type::F32, 1))
+            }
             Self::SampleMask | Self::Layer | Self::ViewportIndex => Some((Type::U32, 1)),
         }
     }
 }
-

@@ -36,5 +36,7 @@ pub use names::Names;
 pub use op::{Axis, Builtin, Derivative, Op, Shuffle, Vote};
 pub use operand::{Constraint, Operand, Place, Source, Type, vectors};
 pub use problem::{Problem, ProblemKind};
-pub use shader::{Callee, Convention, Form, Modes, Region, Resources, Shader, SourceFile, Stage, Variable};
+pub use shader::{
+    Callee, Convention, Form, Modes, Region, Resources, Shader, SourceFile, Stage, Variable,
+};
 pub use verify::{limits, verify};

@@ -52,11 +52,14 @@ impl Builder {
     /// The level of detail that Vulkan's "Scale Factor Operation" gives, with no anisotropy.
     pub(crate) fn level_from_gradients(&mut self, image: Image, args: ImageArgs<Source>) -> Source {
         let query = Image::new(ImageOp::Size, image.dim, image.array);
-        let size = self.image(query, Type::U32, ImageArgs { handle: args.handle, ..ImageArgs::default() });
+        let size =
+            self.image(query, Type::U32, ImageArgs { handle: args.handle, ..ImageArgs::default() });
         let (along_x, along_y) = args.lod.split_at(args.lod.len() / 2);
         let [x, y] = [along_x, along_y].map(|gradient| {
             let steps = match (image.dim, args.coordinates, gradient) {
-                (Dim::Cube, &[x, y, z], &[dx, dy, dz]) => self.steps_on_face([x, y, z], [dx, dy, dz]),
+                (Dim::Cube, &[x, y, z], &[dx, dy, dz]) => {
+                    self.steps_on_face([x, y, z], [dx, dy, dz])
+                }
                 _ => gradient.iter().copied().take(3).collect(),
             };
             steps.into_iter().zip(&size).fold(0.0_f32.into(), |sum: Source, (step, &side)| {

@@ -100,7 +100,11 @@ impl Op {
     /// Whether a portable operation's meaning depends on which lanes run together.
     pub const fn involves_other_lanes(self) -> bool {
         match self {
-            Self::Barrier | Self::Fence(Scope::Subgroup) | Self::Shuffle(_) | Self::Vote(_) | Self::Derivative(_) => true,
+            Self::Barrier
+            | Self::Fence(Scope::Subgroup)
+            | Self::Shuffle(_)
+            | Self::Vote(_)
+            | Self::Derivative(_) => true,
             Self::Image(image) => image.uses_quad(),
             _ => false,
         }
@@ -132,7 +136,12 @@ impl Op {
     pub const fn changes_state(self) -> bool {
         match self {
             Self::Image(image) => image.writes(),
-            Self::Store(_) | Self::Atomic(..) | Self::Barrier | Self::Fence(_) | Self::Demote | Self::Call(_) => true,
+            Self::Store(_)
+            | Self::Atomic(..)
+            | Self::Barrier
+            | Self::Fence(_)
+            | Self::Demote
+            | Self::Call(_) => true,
             _ => false,
         }
     }
@@ -147,7 +156,12 @@ impl Op {
     pub const fn may_speculate(self) -> bool {
         matches!(
             self,
-            Self::Arith(_) | Self::Param(_) | Self::Builtin(_) | Self::Input(_) | Self::InputAtCentroid(_) | Self::InputAtOffset(_)
+            Self::Arith(_)
+                | Self::Param(_)
+                | Self::Builtin(_)
+                | Self::Input(_)
+                | Self::InputAtCentroid(_)
+                | Self::InputAtOffset(_)
         )
     }
 
@@ -262,7 +276,9 @@ impl Builtin {
     /// The type of the value.
     pub const fn ty(self) -> Type {
         match self {
-            Self::FragCoord(_) | Self::FragInverseW | Self::PointCoord(_) | Self::Distance(_) => Type::F32,
+            Self::FragCoord(_) | Self::FragInverseW | Self::PointCoord(_) | Self::Distance(_) => {
+                Type::F32
+            }
             Self::FrontFacing => Type::Bool,
             _ => Type::U32,
         }

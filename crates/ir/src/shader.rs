@@ -44,7 +44,10 @@ impl Shader {
             name: name.into(),
             stage,
             pos: None,
-            sources: Vec::new(), modes: Modes::empty(), convention: Convention::Cuda, params: Vec::new(),
+            sources: Vec::new(),
+            modes: Modes::empty(),
+            convention: Convention::Cuda,
+            params: Vec::new(),
             inputs: Vec::new(),
             outputs: Vec::new(),
             shared: Region::default(),
@@ -243,7 +246,8 @@ impl Region {
 
     /// The position of the variable that holds the byte at `address`.
     pub fn find(&self, address: u32) -> Option<usize> {
-        let at = self.variables.partition_point(|variable| variable.offset <= address).checked_sub(1)?;
+        let at =
+            self.variables.partition_point(|variable| variable.offset <= address).checked_sub(1)?;
         (address - self.variables[at].offset < self.variables[at].bytes).then_some(at)
     }
 

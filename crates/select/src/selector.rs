@@ -270,7 +270,12 @@ impl<'a> Selector<'a> {
             Op::Fence(scope) => self.fence(scope),
             Op::Shuffle(mode) => self.shuffle(inst, mode),
             Op::Vote(mode) => self.vote(inst, mode),
-            Op::Sample(_) => self.sample(inst),
+            Op::Image(_) => self.sample(inst),
+            Op::InputAtCentroid(_)
+            | Op::InputAtOffset(_)
+            | Op::Derivative(_)
+            | Op::Demote
+            | Op::IsHelper => unreachable!("no rule selects {:?}", inst.op),
             Op::Call(callee) => self.call(inst, callee),
             Op::Jump(target) => self.jump(target, args),
             Op::Branch { then, otherwise } => {

@@ -5,8 +5,7 @@ use super::literal::{SHAPES, stride};
 use super::node::{Node, optional_list};
 use super::syntax::Kind;
 use crate::{
-    Input, Op, Output, OutputKind, Param, ParamType, Problem, Shader, Space, Stage, Type,
-    Variable,
+    Input, Op, Output, OutputKind, Param, ParamType, Problem, Shader, Space, Stage, Type, Variable,
 };
 
 /// The lists of declarations. Any may be left out.
@@ -35,15 +34,17 @@ impl<'a> Declarations<'a> {
         let mut names = Vec::new();
         for node in optional_list(self.params)? {
             let index = position(node, shader.params.len(), "parameters")?;
-let name = read_param(node, shader)?;
-names.push((name, Declared::Read(Op::Param(index))));
-}
-for ((_, declared), (param, (offset, _))) in names.iter_mut().zip(shader.params.iter().zip(shader.param_layout())) {
-if param.ty == ParamType::Block {
-*declared = Declared::Variable(Space::Params, offset);
-}
-}
-for node in optional_list(self.inputs)? {
+            let name = read_param(node, shader)?;
+            names.push((name, Declared::Read(Op::Param(index))));
+        }
+        for ((_, declared), (param, (offset, _))) in
+            names.iter_mut().zip(shader.params.iter().zip(shader.param_layout()))
+        {
+            if param.ty == ParamType::Block {
+                *declared = Declared::Variable(Space::Params, offset);
+            }
+        }
+        for node in optional_list(self.inputs)? {
             let index = position(node, shader.inputs.len(), "inputs")?;
             names.push((read_input(node, shader)?, Declared::Read(Op::Input(index))));
         }
@@ -123,7 +124,8 @@ fn read_input<'a>(node: Node<'a>, shader: &mut Shader) -> Parsed<Node<'a>> {
     let location = read_location(location, shader.inputs.last().map(|input| input.location))?;
     let plain = Input::new(name.string()?, location, ty, components);
     shader.inputs.push(Input {
-        interpolation: interpolation.map_or(Ok(plain.interpolation), |node| node.variant("interpolation"))?,
+        interpolation: interpolation
+            .map_or(Ok(plain.interpolation), |node| node.variant("interpolation"))?,
         sampling: sampling.map_or(Ok(plain.sampling), |node| node.variant("sampling"))?,
         component: component.map_or(Ok(0), Node::integer)?,
         pos: name.pos(),
@@ -133,8 +135,16 @@ fn read_input<'a>(node: Node<'a>, shader: &mut Shader) -> Parsed<Node<'a>> {
 }
 
 /// The types of outputs that have no location.
-pub const SPECIAL_OUTPUTS: [&str; 8] =
-    ["Position", "Depth", "SampleMask", "PointSize", "Layer", "ViewportIndex", "ClipDistance", "CullDistance"];
+pub const SPECIAL_OUTPUTS: [&str; 8] = [
+    "Position",
+    "Depth",
+    "SampleMask",
+    "PointSize",
+    "Layer",
+    "ViewportIndex",
+    "ClipDistance",
+    "CullDistance",
+];
 
 fn special_output(node: Node) -> Parsed<Option<OutputKind>> {
     let place = || node.args(["place"])?[0].integer();
@@ -153,24 +163,32 @@ fn special_output(node: Node) -> Parsed<Option<OutputKind>> {
 }
 
 fn read_output(node: Node, shader: &mut Shader) -> Parsed<()> {
-    let ([name, ty], [location, component]) = node.record(["name", "type"], ["location", "component"])?;
+    let ([name, ty], [location, component]) =
+        node.record(["name", "type"], ["location", "component"])?;
     position::<u8>(node, shader.outputs.len(), "outputs")?;
     let special = special_output(ty)?;
-    let (kind, (ty, components)) = match (special.zip(special.and_then(OutputKind::shape)), location.or(component)) {
-        (Some(_), Some(location)) => return Err(location.refuse(format!("`{}` has no location", ty.head()))),
-        (Some(special), None) => special,
-        (None, _) => {
-            let known = SHAPES.iter().map(|&(name, _)| name).chain(SPECIAL_OUTPUTS);
-            let shape = ty.shape().map_err(|_| ty.unknown("type", known))?;
-            let previous = shader.outputs.iter().rev().find_map(|output| match output.kind {
-                OutputKind::Location(location) => Some(location),
-                _ => None,
-            });
-            (OutputKind::Location(read_location(location, previous)?), shape)
-        }
-    };
+    let (kind, (ty, components)) =
+        match (special.zip(special.and_then(OutputKind::shape)), location.or(component)) {
+            (Some(_), Some(location)) => {
+                return Err(location.refuse(format!("`{}` has no location", ty.head())));
+            }
+            (Some(special), None) => special,
+            (None, _) => {
+                let known = SHAPES.iter().map(|&(name, _)| name).chain(SPECIAL_OUTPUTS);
+                let shape = ty.shape().map_err(|_| ty.unknown("type", known))?;
+                let previous = shader.outputs.iter().rev().find_map(|output| match output.kind {
+                    OutputKind::Location(location) => Some(location),
+                    _ => None,
+                });
+                (OutputKind::Location(read_location(location, previous)?), shape)
+            }
+        };
     let (component, pos) = (component.map_or(Ok(0), Node::integer)?, name.pos());
-    shader.outputs.push(Output { component, pos, ..Output::new(name.string()?, kind, ty, components) });
+    shader.outputs.push(Output {
+        component,
+        pos,
+        ..Output::new(name.string()?, kind, ty, components)
+    });
     Ok(())
 }
 
@@ -195,7 +213,7 @@ fn read_table(node: Node) -> Parsed<(Node, Vec<u32>)> {
     name.string()?;
     let (ty, bytes) = element(ty_node)?;
     if bytes != ty.bits() / 8 || ty == Type::F16 {
-return Err(ty_node.expected("a scalar type of 4 or 8 bytes"));
+        return Err(ty_node.expected("a scalar type of 4 or 8 bytes"));
     }
     let mut words = Vec::new();
     for value in values.list()? {

@@ -23,8 +23,12 @@ pub(super) const SHAPES: &[(&str, Shape)] = &[
     ("F32x2", (Type::F32, 2)),
     ("F32x3", (Type::F32, 3)),
     ("F32x4", (Type::F32, 4)),
-("F16", (Type::F16, 1)),("F16x2", (Type::F16, 2)),("F16x3", (Type::F16, 3)),("F16x4", (Type::F16, 4)),
-("F64", (Type::F64, 1)),("F64x2", (Type::F64, 2)),
+    ("F16", (Type::F16, 1)),
+    ("F16x2", (Type::F16, 2)),
+    ("F16x3", (Type::F16, 3)),
+    ("F16x4", (Type::F16, 4)),
+    ("F64", (Type::F64, 1)),
+    ("F64x2", (Type::F64, 2)),
 ];
 
 /// The bytes from one element of an array to the next. Three components take the room of four.
@@ -84,15 +88,17 @@ impl Node<'_> {
             && !digits.contains("._");
         let is_number = self.kind() == Kind::Number && (is_special || is_decimal);
         let text = without_underscores(self.text());
-let bits = match ty {
-Type::F32 => text.parse::<f32>().map(|number| number.to_bits().into()),
-Type::F64 => text.parse().map(f64::to_bits),
-_ => text.parse().map(|number| float::encode(ty, number)),
-};
-match bits {
-Ok(bits) if is_number && (is_special || float::decode(ty, bits).is_finite()) => Ok(bits),
-Ok(_) if is_number => Err(self.out_of_range(&format!("for {ty}"))),
-_ if digits.starts_with("0x") => Err(self
+        let bits = match ty {
+            Type::F32 => text.parse::<f32>().map(|number| number.to_bits().into()),
+            Type::F64 => text.parse().map(f64::to_bits),
+            _ => text.parse().map(|number| float::encode(ty, number)),
+        };
+        match bits {
+            Ok(bits) if is_number && (is_special || float::decode(ty, bits).is_finite()) => {
+                Ok(bits)
+            }
+            Ok(_) if is_number => Err(self.out_of_range(&format!("for {ty}"))),
+            _ if digits.starts_with("0x") => Err(self
                 .expected("a decimal number")
                 .with_help("`BitsToFloat(0x...)` gives the F32 that has these bits")),
             _ => Err(self.expected("a number")),

@@ -43,7 +43,9 @@ const OPTIONAL_FIELDS: [&str; 12] = [
     "constants",
     "uniforms",
     "functions",
-    "modes", "convention", "unstable",
+    "modes",
+    "convention",
+    "unstable",
 ];
 
 type Parsed<T> = Result<T, Problem>;
@@ -85,12 +87,13 @@ fn read_shader(root: Node, text_bytes: usize) -> Parsed<Shader> {
     }
     let ([_, stage, blocks], optional) = root.fields(REQUIRED_FIELDS, OPTIONAL_FIELDS)?;
     let [name, params, inputs, outputs, shared, local, constants, uniforms, rest @ ..] = optional;
-let [functions, modes, convention, unstable] = rest;
+    let [functions, modes, convention, unstable] = rest;
     let name = name.map_or(Ok("main"), Node::string)?;
     let mut shader = Shader::new(name, declarations::read_stage(stage)?);
     shader.pos = stage.pos();
-shader.modes = modes.map_or(Ok(shader.modes), |node| node.flags("mode", words::MODES))?;
-shader.convention = convention.map_or(Ok(shader.convention), |node| node.variant("convention"))?;
+    shader.modes = modes.map_or(Ok(shader.modes), |node| node.flags("mode", words::MODES))?;
+    shader.convention =
+        convention.map_or(Ok(shader.convention), |node| node.variant("convention"))?;
     let lists = Declarations { params, inputs, outputs, shared, local, constants, uniforms };
     let declared = lists.read(&mut shader)?;
     match unstable {

@@ -103,11 +103,12 @@ impl<'a> Node<'a> {
     }
 
     /// The flags that this word, or this list of words, names in `table`.
-pub fn flags<T: Flags + Copy>(self, what: &str, table: &[(&str, T)]) -> Parsed<T> {
-self.one_or_many().try_fold(T::empty(), |all, word| Ok(all.union(word.choice(what, table)?)))
-}
+    pub fn flags<T: Flags + Copy>(self, what: &str, table: &[(&str, T)]) -> Parsed<T> {
+        self.one_or_many()
+            .try_fold(T::empty(), |all, word| Ok(all.union(word.choice(what, table)?)))
+    }
 
-fn word(self, what: &str) -> Parsed<&'a str> {
+    fn word(self, what: &str) -> Parsed<&'a str> {
         match self.kind() {
             Kind::Word => Ok(self.text()),
             _ => Err(self.expected(&format!("the {what} as a bare word"))),

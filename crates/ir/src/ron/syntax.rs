@@ -43,7 +43,7 @@ pub(super) struct Token<'a> {
 pub(super) fn parse(text: &str) -> (Vec<Token<'_>>, Parsed<()>) {
     let text = text.strip_prefix('\u{feff}').unwrap_or(text);
     let start = Pos { line: NonZeroU32::MIN, column: 1, file: 0 };
-let tokens = Vec::with_capacity(text.len() / 12);
+    let tokens = Vec::with_capacity(text.len() / 12);
     let mut parser = Parser { text, at: 0, located: (0, start), tokens };
     let result = parser.document();
     (parser.tokens, result)

@@ -4,7 +4,8 @@ use sassafras_sm::MAX_WORKGROUP_THREADS;
 
 use super::limits::*;
 use crate::{
-    Convention, Input, Interpolation, Output, OutputKind, Pos, Problem, Shader, Stage, Type, Variable,
+    Convention, Input, Interpolation, Output, OutputKind, Pos, Problem, Shader, Stage, Type,
+    Variable,
 };
 
 /// The hardware's limit on a workgroup's extent along z.
@@ -18,9 +19,9 @@ pub(super) fn verify(shader: &Shader) -> Result<(), Problem> {
         ));
     }
     verify_stage(shader)?;
-if !shader.modes.is_empty() && shader.stage != Stage::Fragment {
-return Err(Problem::invalid(shader.pos, "only a fragment shader has modes"));
-}
+    if !shader.modes.is_empty() && shader.stage != Stage::Fragment {
+        return Err(Problem::invalid(shader.pos, "only a fragment shader has modes"));
+    }
     verify_memory(shader)?;
     for (index, input) in shader.inputs.iter().enumerate() {
         verify_input(shader.stage, input, &shader.inputs[..index])?;
@@ -54,14 +55,18 @@ fn verify_stage(shader: &Shader) -> Result<(), Problem> {
 }
 
 fn verify_memory(shader: &Shader) -> Result<(), Problem> {
-    let limit = if shader.convention == Convention::Cuda { MAX_PARAM_BYTES } else { MAX_BANK_BYTES };
-if shader.param_layout().any(|(offset, bytes)| offset.saturating_add(bytes) > limit) {
-return Err(Problem::limit(shader.pos, format!("the parameters take more than {limit} bytes")));
-}
-if let Some(empty) = shader.params.iter().find(|param| param.bytes == 0) {
-return refuse(&empty.name, shader.pos, "must have at least one byte");
-}
-if let Some(extra) = shader.uniforms.get(MAX_UNIFORM_BLOCKS) {
+    let limit =
+        if shader.convention == Convention::Cuda { MAX_PARAM_BYTES } else { MAX_BANK_BYTES };
+    if shader.param_layout().any(|(offset, bytes)| offset.saturating_add(bytes) > limit) {
+        return Err(Problem::limit(
+            shader.pos,
+            format!("the parameters take more than {limit} bytes"),
+        ));
+    }
+    if let Some(empty) = shader.params.iter().find(|param| param.bytes == 0) {
+        return refuse(&empty.name, shader.pos, "must have at least one byte");
+    }
+    if let Some(extra) = shader.uniforms.get(MAX_UNIFORM_BLOCKS) {
         return Err(Problem::limit(
             extra.pos,
             format!("a shader has at most {MAX_UNIFORM_BLOCKS} uniform blocks"),
@@ -98,7 +103,7 @@ fn is_attribute(ty: Type, components: u8) -> bool {
 
 /// The components that an input or output takes of its location, a bit each.
 fn taken(first: u8, components: u8) -> u32 {
-((1_u32 << components) - 1).unbounded_shl(first.into())
+    ((1_u32 << components) - 1).unbounded_shl(first.into())
 }
 
 fn verify_input(stage: Stage, input: &Input, earlier: &[Input]) -> Result<(), Problem> {
@@ -110,8 +115,12 @@ fn verify_input(stage: Stage, input: &Input, earlier: &[Input]) -> Result<(), Pr
     } else if input.location >= MAX_LOCATIONS {
         refuse(&format!("must have a location below {MAX_LOCATIONS}"))
     } else if input.component > 4 - input.components {
-refuse("goes past the four components of its location")
-} else if earlier.iter().any(|other| other.location == input.location && taken(other.component, other.components) & taken(input.component, input.components) != 0) {
+        refuse("goes past the four components of its location")
+    } else if earlier.iter().any(|other| {
+        other.location == input.location
+            && taken(other.component, other.components) & taken(input.component, input.components)
+                != 0
+    }) {
         refuse("has the location of an earlier input")
     } else if stage == Stage::Fragment
         && input.ty == Type::U32
@@ -126,20 +135,24 @@ refuse("goes past the four components of its location")
 fn verify_output(stage: Stage, output: &Output, earlier: &[Output]) -> Result<(), Problem> {
     let refuse = |reason: &str| refuse(&output.name, output.pos, reason);
     let shape = (output.ty, output.components);
-let place = |kind| match kind {
-OutputKind::CullDistance(at) => OutputKind::ClipDistance(at),
-other => other,
-};
-let overlaps = |other: &Output| place(other.kind) == place(output.kind) && taken(other.component, other.components) & taken(output.component, output.components) != 0;
-match (stage, output.kind) {
-(Stage::Compute { .. }, _) => refuse("is an output, which a compute shader cannot have"),
+    let place = |kind| match kind {
+        OutputKind::CullDistance(at) => OutputKind::ClipDistance(at),
+        other => other,
+    };
+    let overlaps = |other: &Output| {
+        place(other.kind) == place(output.kind)
+            && taken(other.component, other.components) & taken(output.component, output.components)
+                != 0
+    };
+    match (stage, output.kind) {
+        (Stage::Compute { .. }, _) => refuse("is an output, which a compute shader cannot have"),
         _ if !is_attribute(output.ty, output.components) => {
             refuse("must have 1 to 4 components of F32 or U32")
         }
-        _ if output.component > 4 - output.components => refuse("goes past the four components of its location"),
-_ if earlier.iter().any(overlaps) => {
-            refuse("goes to the same place as an earlier output")
+        _ if output.component > 4 - output.components => {
+            refuse("goes past the four components of its location")
         }
+        _ if earlier.iter().any(overlaps) => refuse("goes to the same place as an earlier output"),
         (Stage::Vertex, OutputKind::Location(MAX_LOCATIONS..)) => {
             refuse(&format!("must have a location below {MAX_LOCATIONS}"))
         }
@@ -151,11 +164,21 @@ _ if earlier.iter().any(overlaps) => {
         }
         (_, OutputKind::Depth) if stage != Stage::Fragment || shape != (Type::F32, 1) => {
             refuse("is the depth, which is one F32 from a fragment shader")
-}
-(_, OutputKind::Location(_)) => Ok(()),
-(_, OutputKind::ClipDistance(MAX_DISTANCES..) | OutputKind::CullDistance(MAX_DISTANCES..)) => refuse(&format!("is past the {MAX_DISTANCES} clip and cull distances")),
-(_, kind) if matches!(kind, OutputKind::Depth | OutputKind::SampleMask) != (stage == Stage::Fragment) => refuse("is an output of another stage"),
-(_, kind) if kind.shape() != Some(shape) || output.component != 0 => refuse(&format!("does not have the type of {kind:?}")),
-_ => Ok(()),
+        }
+        (_, OutputKind::Location(_)) => Ok(()),
+        (
+            _,
+            OutputKind::ClipDistance(MAX_DISTANCES..) | OutputKind::CullDistance(MAX_DISTANCES..),
+        ) => refuse(&format!("is past the {MAX_DISTANCES} clip and cull distances")),
+        (_, kind)
+            if matches!(kind, OutputKind::Depth | OutputKind::SampleMask)
+                != (stage == Stage::Fragment) =>
+        {
+            refuse("is an output of another stage")
+        }
+        (_, kind) if kind.shape() != Some(shape) || output.component != 0 => {
+            refuse(&format!("does not have the type of {kind:?}"))
+        }
+        _ => Ok(()),
     }
 }

@@ -3,7 +3,9 @@
 use std::iter::repeat_n;
 
 use super::portable::{Checked, DATA_TYPES, InstCheck};
-use crate::{Access, AtomicOp, Dim, Image, ImageOp, Lod, Offsets, Op, Operand,  Problem, Sharing, Space, Type};
+use crate::{
+    Access, AtomicOp, Dim, Image, ImageOp, Lod, Offsets, Op, Operand, Problem, Sharing, Space, Type,
+};
 
 /// The widest load or store.
 const MAX_ACCESS_BYTES: u32 = 16;
@@ -16,7 +18,8 @@ impl InstCheck<'_> {
         let Some(first) = components.first() else {
             return self.refuse("an access needs at least one value");
         };
-        let (ty, count) = (self.one_of(self.function.type_of(first.source), DATA_TYPES)?, components.len());
+        let (ty, count) =
+            (self.one_of(self.function.type_of(first.source), DATA_TYPES)?, components.len());
         if access.narrow.is_some() && (ty, count) != (Type::U32, 1) {
             self.refuse("an access of one or two bytes takes one U32")
         } else if access.bytes(ty, count) > MAX_ACCESS_BYTES {
@@ -40,7 +43,9 @@ impl InstCheck<'_> {
         };
         if !is_declared {
             self.refuse(format!("the shader declares no {:?} memory", access.space))
-        } else if region.is_some_and(|region| usize::from(access.alias_set) > region.variables.len()) {
+        } else if region
+            .is_some_and(|region| usize::from(access.alias_set) > region.variables.len())
+        {
             self.refuse(format!("{:?} memory has no variable {}", access.space, access.alias_set))
         } else {
             Ok(())
@@ -49,8 +54,12 @@ impl InstCheck<'_> {
 
     fn verify_sharing(&self, access: Access) -> Checked {
         match (access.sharing, access.space) {
-            (Sharing::ReadOnly, _) if !matches!(self.inst.op, Op::Load(_)) => self.refuse("only a load can be `ReadOnly`"),
-            (Sharing::Private, _) | (_, Space::Global) | (Sharing::Coherent | Sharing::Volatile, Space::Shared) => Ok(()),
+            (Sharing::ReadOnly, _) if !matches!(self.inst.op, Op::Load(_)) => {
+                self.refuse("only a load can be `ReadOnly`")
+            }
+            (Sharing::Private, _)
+            | (_, Space::Global)
+            | (Sharing::Coherent | Sharing::Volatile, Space::Shared) => Ok(()),
             (sharing, space) => self.refuse(format!("{space:?} memory cannot be `{sharing:?}`")),
         }
     }
@@ -61,7 +70,10 @@ impl InstCheck<'_> {
         } else if access.narrow.is_some() {
             return self.refuse("an atomic takes 4 or 8 bytes");
         }
-        let ty = self.one_of(ty, if op == AtomicOp::FAdd { &[Type::F32, Type::F64] } else { &[Type::U32, Type::U64] })?;
+        let ty = self.one_of(
+            ty,
+            if op == AtomicOp::FAdd { &[Type::F32, Type::F64] } else { &[Type::U32, Type::U64] },
+        )?;
         let operands = if op == AtomicOp::CompareExchange { 3 } else { 2 };
         self.expect([access.space.address_type(), ty, ty].into_iter().take(operands), ty, 1)?;
         self.verify_access(access, self.function.results(self.inst)).map(drop)
@@ -73,8 +85,12 @@ impl InstCheck<'_> {
         }
         let function = self.function;
         let first = function.results(self.inst).first().or(function.args(self.inst).last());
-        let ty = self.one_of(first.map_or(Type::U32, |first| function.type_of(first.source)), image.data_types())?;
-        let operands = image.operand_shapes(ty).into_iter().flat_map(|(ty, count)| repeat_n(ty, count));
+        let ty = self.one_of(
+            first.map_or(Type::U32, |first| function.type_of(first.source)),
+            image.data_types(),
+        )?;
+        let operands =
+            image.operand_shapes(ty).into_iter().flat_map(|(ty, count)| repeat_n(ty, count));
         self.expect(operands, ty, image.result_count())
     }
 }
@@ -122,15 +138,28 @@ impl Image {
         };
         let rules = [
             (takes_dim, "this cannot be done to an image of that shape"),
-            (!self.array || !matches!(self.dim, Dim::D3 | Dim::Buffer), "an image of that shape has no layers"),
+            (
+                !self.array || !matches!(self.dim, Dim::D3 | Dim::Buffer),
+                "an image of that shape has no layers",
+            ),
             (takes_lod, "this cannot take its level in that way"),
-            (!self.min_lod || self.op == Sample && !matches!(self.lod, Lod::Zero | Lod::Explicit), "only a sample with a computed level takes a least level"),
+            (
+                !self.min_lod
+                    || self.op == Sample && !matches!(self.lod, Lod::Zero | Lod::Explicit),
+                "only a sample with a computed level takes a least level",
+            ),
             (takes_offsets, "this cannot take such offsets"),
-            (!self.compare || (is_gather || self.op == Sample) && self.dim != Dim::D3, "this cannot compare with a reference"),
+            (
+                !self.compare || (is_gather || self.op == Sample) && self.dim != Dim::D3,
+                "this cannot compare with a reference",
+            ),
             (!matches!(self.op, Gather(4..)), "a texel has the channels 0 to 3"),
             (!self.compare || !matches!(self.op, Gather(1..)), "only channel 0 is compared"),
             (takes_sharing, "this cannot have that sharing"),
-            (self.lod != Lod::Gradients || self.has_native_gradients(), "these gradients must be turned into a level"),
+            (
+                self.lod != Lod::Gradients || self.has_native_gradients(),
+                "these gradients must be turned into a level",
+            ),
         ];
         rules.into_iter().find(|(holds, _)| !holds).map(|(_, reason)| reason)
     }

@@ -5,7 +5,8 @@ use super::{Subject, block_pos};
 use crate::analysis::Flow;
 use crate::ron::quote;
 use crate::{
-    Arith, Axis, Block, Builtin, Callee, Convention, Function, Inst, Interpolation, Op, Operand, ParamType, Problem, Shader, Slot, Source, Stage, Type, Vote,
+    Arith, Axis, Block, Builtin, Callee, Convention, Function, Inst, Interpolation, Op, Operand,
+    ParamType, Problem, Shader, Slot, Source, Stage, Type, Vote,
 };
 
 pub(super) const DATA_TYPES: &[Type] = &[Type::U32, Type::U64, Type::F32, Type::F16, Type::F64];
@@ -81,10 +82,10 @@ fn verify_merge_points(function: &Function, flow: &Flow, block: Block) -> Result
 }
 
 pub(super) struct InstCheck<'a> {
-pub shader: &'a Shader,
-pub function: &'a Function,
-callee: Option<&'a Callee>,
-pub inst: &'a Inst,
+    pub shader: &'a Shader,
+    pub function: &'a Function,
+    callee: Option<&'a Callee>,
+    pub inst: &'a Inst,
 }
 
 pub(super) type Checked = Result<(), Problem>;
@@ -95,22 +96,26 @@ impl InstCheck<'_> {
         self.verify_operand_kinds()?;
         self.verify_stage()?;
         self.verify_guard()?;
-if !self.inst.float.is_empty() && !matches!(self.inst.op, Op::Arith(op) if op.is_float()) {
-return self.refuse("only a float operation can have a float mode");
-}
+        if !self.inst.float.is_empty() && !matches!(self.inst.op, Op::Arith(op) if op.is_float()) {
+            return self.refuse("only a float operation can have a float mode");
+        }
         let args = function.args(self.inst);
         let arg_type =
             |at: usize| args.get(at).map_or(Type::U32, |arg| function.type_of(arg.source));
         match self.inst.op {
             Op::Arith(op) => self.verify_arith(op),
             Op::Param(index) => match self.shader.params.get(usize::from(index)) {
-                Some(param) if param.ty == ParamType::Block => self.refuse("a block is read by loads from `Params`"),
-Some(param) => self.expect([], param.ty.value_type(), 1),
+                Some(param) if param.ty == ParamType::Block => {
+                    self.refuse("a block is read by loads from `Params`")
+                }
+                Some(param) => self.expect([], param.ty.value_type(), 1),
                 None => self.refuse(format!("the shader has no parameter {index}")),
             },
             Op::Builtin(builtin) => self.verify_builtin(builtin),
-Op::Input(index) | Op::InputAtCentroid(index) | Op::InputAtOffset(index) => self.verify_input(index),
-Op::Load(access) => {
+            Op::Input(index) | Op::InputAtCentroid(index) | Op::InputAtOffset(index) => {
+                self.verify_input(index)
+            }
+            Op::Load(access) => {
                 let results = function.results(self.inst);
                 let ty = self.verify_access(access, results)?;
                 self.expect([access.space.address_type()], ty, results.len())
@@ -130,8 +135,8 @@ Op::Load(access) => {
                 self.refuse("only the shader's own blocks can discard, not a function's")
             }
             Op::Barrier | Op::Fence(_) | Op::Discard | Op::Demote => self.expect_effect([]),
-Op::IsHelper => self.expect([], Type::Bool, 1),
-Op::Derivative(_) => self.expect([Type::F32], Type::F32, 1),
+            Op::IsHelper => self.expect([], Type::Bool, 1),
+            Op::Derivative(_) => self.expect([Type::F32], Type::F32, 1),
             Op::Shuffle(_) => {
                 let ty = self.one_of(arg_type(0), DATA_TYPES)?;
                 self.expect([ty, Type::U32], ty, 1)
@@ -139,7 +144,7 @@ Op::Derivative(_) => self.expect([Type::F32], Type::F32, 1),
             Op::Vote(Vote::Ballot) => self.expect([Type::Bool], Type::U32, 1),
             Op::Vote(_) => self.expect([Type::Bool], Type::Bool, 1),
             Op::Image(image) => self.verify_image(image),
-Op::Jump(target) => self.expect_effect(
+            Op::Jump(target) => self.expect_effect(
                 function.blocks[target].params.iter().map(|&param| function.values[param]),
             ),
             Op::Branch { .. } => self.expect_effect([Type::Bool]),
@@ -191,12 +196,23 @@ Op::Jump(target) => self.expect_effect(
             Op::Builtin(Builtin::VertexIndex | Builtin::InstanceIndex) => {
                 (stage == Stage::Vertex, "vertex")
             }
-            Op::Builtin(Builtin::LocalId(_) | Builtin::GlobalId(_) | Builtin::WorkgroupId(_) | Builtin::WorkgroupCount(_))
-| Op::Barrier => (stage.threads().is_some(), "compute"),
-Op::Image(image) if !image.uses_quad() => return Ok(()),
-Op::Builtin(_) | Op::Discard | Op::Demote | Op::IsHelper | Op::Derivative(_) | Op::Image(_)
-| Op::InputAtCentroid(_) | Op::InputAtOffset(_) => (stage == Stage::Fragment, "fragment"),
-_ => return Ok(()),
+            Op::Builtin(
+                Builtin::LocalId(_)
+                | Builtin::GlobalId(_)
+                | Builtin::WorkgroupId(_)
+                | Builtin::WorkgroupCount(_),
+            )
+            | Op::Barrier => (stage.threads().is_some(), "compute"),
+            Op::Image(image) if !image.uses_quad() => return Ok(()),
+            Op::Builtin(_)
+            | Op::Discard
+            | Op::Demote
+            | Op::IsHelper
+            | Op::Derivative(_)
+            | Op::Image(_)
+            | Op::InputAtCentroid(_)
+            | Op::InputAtOffset(_) => (stage == Stage::Fragment, "fragment"),
+            _ => return Ok(()),
         };
         if allowed { Ok(()) } else { self.refuse(format!("only a {needed} shader can do this")) }
     }
@@ -205,7 +221,7 @@ _ => return Ok(()),
         let function = self.function;
         let Some((guard, kept)) = function.guard(self.inst) else { return Ok(()) };
         if !self.inst.op.takes_guard() {
-return self.refuse("only a load, a store or a demotion can have a guard");
+            return self.refuse("only a load, a store or a demotion can have a guard");
         }
         self.expect_types("guard", std::slice::from_ref(guard), [Type::Bool])?;
         self.expect_types(
@@ -216,26 +232,30 @@ return self.refuse("only a load, a store or a demotion can have a guard");
     }
 
     fn verify_builtin(&self, builtin: Builtin) -> Checked {
-match builtin {
-Builtin::PointCoord(Axis::Z) => self.refuse("a point has only the axes X and Y"),
-Builtin::Distance(MAX_DISTANCES..) => self.refuse(format!("there are {MAX_DISTANCES} clip and cull distances")),
-Builtin::WorkgroupCount(_) if self.shader.convention == Convention::Driver => self.refuse("under a driver's convention, the size of the grid must be a parameter"),
-_ => self.expect([], builtin.ty(), 1),
-}
-}
+        match builtin {
+            Builtin::PointCoord(Axis::Z) => self.refuse("a point has only the axes X and Y"),
+            Builtin::Distance(MAX_DISTANCES..) => {
+                self.refuse(format!("there are {MAX_DISTANCES} clip and cull distances"))
+            }
+            Builtin::WorkgroupCount(_) if self.shader.convention == Convention::Driver => {
+                self.refuse("under a driver's convention, the size of the grid must be a parameter")
+            }
+            _ => self.expect([], builtin.ty(), 1),
+        }
+    }
 
-fn verify_input(&self, index: u8) -> Checked {
-let Some(input) = self.shader.inputs.get(usize::from(index)) else {
-return self.refuse(format!("the shader has no input {index}"));
-};
-if self.inst.op != Op::Input(index) && input.interpolation == Interpolation::Flat {
-return self.refuse("a flat input is not interpolated");
-}
-let offsets = if self.inst.op == Op::InputAtOffset(index) { 2 } else { 0 };
-self.expect(std::iter::repeat_n(Type::F32, offsets), input.ty, input.components.into())
-}
+    fn verify_input(&self, index: u8) -> Checked {
+        let Some(input) = self.shader.inputs.get(usize::from(index)) else {
+            return self.refuse(format!("the shader has no input {index}"));
+        };
+        if self.inst.op != Op::Input(index) && input.interpolation == Interpolation::Flat {
+            return self.refuse("a flat input is not interpolated");
+        }
+        let offsets = if self.inst.op == Op::InputAtOffset(index) { 2 } else { 0 };
+        self.expect(std::iter::repeat_n(Type::F32, offsets), input.ty, input.components.into())
+    }
 
-fn verify_return(&self) -> Checked {
+    fn verify_return(&self) -> Checked {
         if let Some(callee) = self.callee {
             return self.expect_effect(callee.results.iter().copied());
         }

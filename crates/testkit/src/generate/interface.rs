@@ -134,7 +134,7 @@ impl Generator {
             self.one_of(Interpolation::VARIANTS)
         };
         let name = format!("input{location}");
-        let input = Input { name, location, ty, components, interpolation, pos: None };
+        let input = Input { interpolation, ..Input::new(name, location, ty, components) };
         self.builder.input(input).into_iter().map(Source::from).collect()
     }
 
@@ -172,7 +172,7 @@ impl Generator {
         outputs.extend(self.chance(60).then_some((special, Type::F32, special_components)));
         for (index, (kind, ty, components)) in outputs.into_iter().enumerate() {
             let name = format!("output{index}");
-            self.builder.shader.outputs.push(Output { name, kind, ty, components, pos: None });
+            self.builder.shader.outputs.push(Output::new(name, kind, ty, components));
         }
     }
 

@@ -137,7 +137,7 @@ impl Generator {
         self.add_window(space, base, false);
         for offset in (0..OWN_BYTES as i32).step_by(16) {
             let data = self.components(Type::U32, 4);
-            self.builder.store(Access { space, offset }, base, &data);
+            self.builder.store(Access::new(space, offset), base, &data);
         }
     }
 
@@ -148,7 +148,7 @@ impl Generator {
     }
 
     pub(super) fn store_checksum(&mut self, checksum: Source) {
-        let access = Access { space: Space::Global, offset: OWN_BYTES as i32 };
+        let access = Access::new(Space::Global, OWN_BYTES as i32);
         self.builder.store(access, self.windows.all[0].base, &[checksum]);
     }
 
@@ -182,7 +182,7 @@ impl Generator {
         } else if rest != 0 {
             base = self.builder.binary(Arith::IAdd, base, Source::Const(ty, rest)).into();
         }
-        (Access { space, offset }, base)
+        (Access::new(space, offset), base)
     }
 
     /// A type, a number of components and their size.
@@ -269,7 +269,7 @@ impl Generator {
         let mut results = self.builder.load(space, Type::U32, data.len(), base);
         results.remove(hole);
         self.keep_some(&results, false);
-        self.builder.store(Access { space, offset: hole as i32 * 4 }, base, &[filling]);
+        self.builder.store(Access::new(space, hole as i32 * 4), base, &[filling]);
     }
 
     fn small_integer(&mut self) -> Source {
@@ -320,12 +320,7 @@ impl Generator {
         let (index, op) = self.commuting_atomic();
         let operand = self.atomic_operand(op);
         let cell = 2 * index as i32 + i32::from(self.builder.type_of(operand) == Type::U64);
-        self.builder.atomic(
-            op,
-            Access { space: Space::Global, offset: cell * 8 },
-            totals,
-            &[operand],
-        );
+        self.builder.atomic(op, Access::new(Space::Global, cell * 8), totals, &[operand]);
     }
 
     pub(super) fn fence(&mut self) {

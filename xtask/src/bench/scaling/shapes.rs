@@ -154,5 +154,5 @@ impl Mixer {
 }
 
 fn word(index: usize) -> Access {
-    Access { space: Space::Global, offset: 4 * index as i32 }
+    Access::new(Space::Global, 4 * index as i32)
 }

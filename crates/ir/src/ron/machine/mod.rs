@@ -125,6 +125,7 @@ impl Reader<'_> {
             optional_list(body)?.map(|node| self.inst(node)).collect::<Parsed<Vec<_>>>()?;
         insts.push(self.end(end)?);
         self.function.blocks[block] = BlockData {
+            hint: None,
             params,
             insts,
             merge: merge.map(|name| self.blocks.find(name)).transpose()?,

@@ -71,11 +71,11 @@ impl<'a> Planner<'a, '_> {
             return Err(node.expected("a block, as `(name: ..., body: [...], end: ...)`"));
         }
         let ([], [name, params, body, end, merge, continue_at, hint]) =
-node.record([], ["name", "params", "body", "end", "merge", "continue", "hint"])?;
+            node.record([], ["name", "params", "body", "end", "merge", "continue", "hint"])?;
         let params = optional_list(params)?.map(read_param).collect::<Parsed<_>>()?;
         let block = self.add(BlockText { node, params, body, end });
         self.function.blocks[block].hint = hint.map(|hint| hint.variant("hint")).transpose()?;
-if let Some(name) = name {
+        if let Some(name) = name {
             self.names.declare(name, block, self.function)?;
         }
         Ok([merge, continue_at])

@@ -14,7 +14,50 @@ use crate::{Arith, Builtin, Op, Problem, Slot, Source, Type, Vote};
 
 /// The operations that are not an [`Arith`].
 const OPERATIONS: &[&str] = &[
-"Atomic","Barrier","Call","Demote","Derivative","Distance","Dot","F16","F32","F64","Fence","Float","FragCoord","FragInverseW","FrontFacing","GlobalId","Input","InputAtCentroid","InputAtOffset","InstanceIndex","IsHelper","LaneId","Layer","Load","LocalId","Param","PointCoord","PrimitiveId","Repeat","SampleId","SampleMask","Set","Shuffle","Store","U32","U64","Undef","VertexIndex","ViewportIndex","Vote","When","WorkgroupCount","WorkgroupId",];
+    "Atomic",
+    "Barrier",
+    "Call",
+    "Demote",
+    "Derivative",
+    "Distance",
+    "Dot",
+    "F16",
+    "F32",
+    "F64",
+    "Fence",
+    "Float",
+    "FragCoord",
+    "FragInverseW",
+    "FrontFacing",
+    "GlobalId",
+    "Input",
+    "InputAtCentroid",
+    "InputAtOffset",
+    "InstanceIndex",
+    "IsHelper",
+    "LaneId",
+    "Layer",
+    "Load",
+    "LocalId",
+    "Param",
+    "PointCoord",
+    "PrimitiveId",
+    "Repeat",
+    "SampleId",
+    "SampleMask",
+    "Set",
+    "Shuffle",
+    "Store",
+    "U32",
+    "U64",
+    "Undef",
+    "VertexIndex",
+    "ViewportIndex",
+    "Vote",
+    "When",
+    "WorkgroupCount",
+    "WorkgroupId",
+];
 
 /// Every word that can start a statement, an expression or a block's end.
 pub fn operations() -> impl Iterator<Item = &'static str> {
@@ -74,9 +117,9 @@ impl<'a> Reader<'a, '_> {
             "U64" => self.annotated(node, Type::U64),
             "F32" => self.annotated(node, Type::F32),
             "F16" => self.annotated(node, Type::F16),
-"F64" => self.annotated(node, Type::F64),
-"Float" => self.with_float_mode(node, true),
-"Undef" => self.undefined(node),
+            "F64" => self.annotated(node, Type::F64),
+            "Float" => self.with_float_mode(node, true),
+            "Undef" => self.undefined(node),
             "Call" => self.call(node),
             "Dot" => self.dot(node),
             "Param" | "Input" => self.read_declared(node),
@@ -92,10 +135,10 @@ impl<'a> Reader<'a, '_> {
             "Shuffle" => self.shuffle(node),
             "Vote" => self.vote(node),
             "Derivative" => self.derivative(node),
-"InputAtCentroid" | "InputAtOffset" => self.interpolated(node),
-"Demote" => node.args([]).and_then(|[]| self.emit(node, Op::Demote, Type::U32, 0)),
-"IsHelper" => node.args([]).and_then(|[]| self.emit(node, Op::IsHelper, Type::Bool, 1)),
-word if IMAGE_OPERATIONS.contains(&word) => self.image(node),
+            "InputAtCentroid" | "InputAtOffset" => self.interpolated(node),
+            "Demote" => node.args([]).and_then(|[]| self.emit(node, Op::Demote, Type::U32, 0)),
+            "IsHelper" => node.args([]).and_then(|[]| self.emit(node, Op::IsHelper, Type::Bool, 1)),
+            word if IMAGE_OPERATIONS.contains(&word) => self.image(node),
             _ => {
                 let builtin = builtin(node)?.ok_or_else(|| self.no_operation(node))?;
                 self.emit(node, Op::Builtin(builtin), builtin.ty(), 1)
@@ -134,12 +177,12 @@ word if IMAGE_OPERATIONS.contains(&word) => self.image(node),
         let slots = || signature.operands.iter().zip(&values);
         let generic = slots().filter(|(slot, _)| **slot == Slot::Generic);
         let items = generic.flat_map(|(_, value)| value.clone());
-let is_literal = items.clone().all(|at| self.stack[at].source.is_none());
-let generic = match signature.generic.first() {
-Some(&float) if is_literal && float.is_float() => float,
-_ => self.common_type(items),
-};
-if !signature.generic.is_empty() && !signature.generic.contains(&generic) {
+        let is_literal = items.clone().all(|at| self.stack[at].source.is_none());
+        let generic = match signature.generic.first() {
+            Some(&float) if is_literal && float.is_float() => float,
+            _ => self.common_type(items),
+        };
+        if !signature.generic.is_empty() && !signature.generic.contains(&generic) {
             let allowed: Vec<_> = signature.generic.iter().map(Type::to_string).collect();
             return Err(
                 node.refuse(format!("{op:?} takes {}, not {generic}", allowed.join(" or ")))
@@ -157,7 +200,10 @@ if !signature.generic.is_empty() && !signature.generic.contains(&generic) {
                 let bits =
                     [0, 1, 2].map(|at| self.args.get(at)?.constant()).map(|b| b.unwrap_or(0));
                 self.args.clear();
-                self.push(node, Source::Const(result, op.eval_in(self.builder.float, generic, bits)));
+                self.push(
+                    node,
+                    Source::Const(result, op.eval_in(self.builder.float, generic, bits)),
+                );
             } else {
                 self.emit(node, Op::Arith(op), result, 1)?;
             }
@@ -167,18 +213,19 @@ if !signature.generic.is_empty() && !signature.generic.contains(&generic) {
     }
 
     /// Evaluates an expression whose float operations all have the given mode.
-pub fn with_float_mode(&mut self, node: Node<'a>, fold: bool) -> Parsed<()> {
-let [mode, value] = node.args(["mode", "value"])?;
-let outer = std::mem::replace(&mut self.builder.float, mode.flags("float mode", FLOAT_MODES)?);
-match value.head().parse() {
-Ok(op) => self.arith(value, op, fold)?,
-Err(_) => self.value(value).map(drop)?,
-}
-self.builder.float = outer;
-Ok(())
-}
+    pub fn with_float_mode(&mut self, node: Node<'a>, fold: bool) -> Parsed<()> {
+        let [mode, value] = node.args(["mode", "value"])?;
+        let outer =
+            std::mem::replace(&mut self.builder.float, mode.flags("float mode", FLOAT_MODES)?);
+        match value.head().parse() {
+            Ok(op) => self.arith(value, op, fold)?,
+            Err(_) => self.value(value).map(drop)?,
+        }
+        self.builder.float = outer;
+        Ok(())
+    }
 
-/// Makes one more instruction, and gives its result.
+    /// Makes one more instruction, and gives its result.
     pub fn compute(&mut self, node: Node<'a>, op: Arith, args: &[Source]) -> Parsed<Source> {
         let ty = op.signature().result_type(args.iter().map(|&arg| self.builder.type_of(arg)));
         self.args.extend(args);
@@ -208,10 +255,11 @@ Ok(())
         let (a, b) = (self.value(left)?, self.value(right)?);
         let length = a.len().max(b.len());
         check_length(left, &a, length).and(check_length(right, &b, length))?;
-        let ty = Some(self.common_type(a.start..b.end)).filter(|ty| ty.is_float()).unwrap_or(Type::F32);
-let mut sum = None;
-for index in 0..length {
-let (x, y) = (self.component(&a, index, ty), self.component(&b, index, ty));
+        let ty =
+            Some(self.common_type(a.start..b.end)).filter(|ty| ty.is_float()).unwrap_or(Type::F32);
+        let mut sum = None;
+        for index in 0..length {
+            let (x, y) = (self.component(&a, index, ty), self.component(&b, index, ty));
             sum = Some(match sum {
                 None => self.compute(node, Arith::FMul, &[x?, y?])?,
                 Some(sum) => self.compute(node, Arith::FFma, &[x?, y?, sum])?,
@@ -263,33 +311,39 @@ let (x, y) = (self.component(&a, index, ty), self.component(&b, index, ty));
     }
 
     fn derivative(&mut self, node: Node<'a>) -> Parsed<()> {
-let [kind, value] = node.args(["kind", "value"])?;
-let (op, value) = (Op::Derivative(kind.variant("derivative")?), self.value(value)?);
-for at in value.clone() {
-self.args.push(self.typed(at, Type::F32)?);
-self.emit(node, op, Type::F32, 1)?;
-}
-self.stack.drain(value);
-Ok(())
-}
+        let [kind, value] = node.args(["kind", "value"])?;
+        let (op, value) = (Op::Derivative(kind.variant("derivative")?), self.value(value)?);
+        for at in value.clone() {
+            self.args.push(self.typed(at, Type::F32)?);
+            self.emit(node, op, Type::F32, 1)?;
+        }
+        self.stack.drain(value);
+        Ok(())
+    }
 
-fn interpolated(&mut self, node: Node<'a>) -> Parsed<()> {
-let (name, offset) = match node.text() {
-"InputAtOffset" => node.args(["name", "offset"]).map(|[name, offset]| (name, Some(offset)))?,
-_ => (node.args(["name"])?[0], None),
-};
-let Some(Declared::Read(read @ Op::Input(index))) = self.scope.declared(name.string()?) else {
-return Err(name.unknown("input", self.builder.shader.inputs.iter().map(|input| &*input.name)));
-};
-if let Some(offset) = offset {
-let value = self.value(offset)?;
-self.pass(offset, &value, Type::F32, 2)?;
-self.stack.truncate(value.start);
-}
-let op = if offset.is_some() { Op::InputAtOffset(index) } else { Op::InputAtCentroid(index) };
-let (ty, length) = self.shape_read_by(read);
-self.emit(node, op, ty, length)
-}
+    fn interpolated(&mut self, node: Node<'a>) -> Parsed<()> {
+        let (name, offset) = match node.text() {
+            "InputAtOffset" => {
+                node.args(["name", "offset"]).map(|[name, offset]| (name, Some(offset)))?
+            }
+            _ => (node.args(["name"])?[0], None),
+        };
+        let Some(Declared::Read(read @ Op::Input(index))) = self.scope.declared(name.string()?)
+        else {
+            return Err(
+                name.unknown("input", self.builder.shader.inputs.iter().map(|input| &*input.name))
+            );
+        };
+        if let Some(offset) = offset {
+            let value = self.value(offset)?;
+            self.pass(offset, &value, Type::F32, 2)?;
+            self.stack.truncate(value.start);
+        }
+        let op =
+            if offset.is_some() { Op::InputAtOffset(index) } else { Op::InputAtCentroid(index) };
+        let (ty, length) = self.shape_read_by(read);
+        self.emit(node, op, ty, length)
+    }
 }
 
 fn builtin(node: Node) -> Parsed<Option<Builtin>> {
@@ -306,13 +360,13 @@ fn builtin(node: Node) -> Parsed<Option<Builtin>> {
         "FragCoord" => Builtin::FragCoord(axis()?),
         "FragInverseW" => plain(Builtin::FragInverseW)?,
         "FrontFacing" => plain(Builtin::FrontFacing)?,
-"SampleId" => plain(Builtin::SampleId)?,
-"SampleMask" => plain(Builtin::SampleMask)?,
-"PointCoord" => Builtin::PointCoord(axis()?),
-"Layer" => plain(Builtin::Layer)?,
-"ViewportIndex" => plain(Builtin::ViewportIndex)?,
-"PrimitiveId" => plain(Builtin::PrimitiveId)?,
-"Distance" => Builtin::Distance(node.args(["place"])?[0].integer()?),
-_ => return Ok(None),
+        "SampleId" => plain(Builtin::SampleId)?,
+        "SampleMask" => plain(Builtin::SampleMask)?,
+        "PointCoord" => Builtin::PointCoord(axis()?),
+        "Layer" => plain(Builtin::Layer)?,
+        "ViewportIndex" => plain(Builtin::ViewportIndex)?,
+        "PrimitiveId" => plain(Builtin::PrimitiveId)?,
+        "Distance" => Builtin::Distance(node.args(["place"])?[0].integer()?),
+        _ => return Ok(None),
     }))
 }

@@ -175,10 +175,12 @@ fn wrong_type(node: Node, found: Type, wanted: Type) -> Problem {
         (Type::F32, Type::U64) => "`FToU64` or `FToS64` converts it",
         (Type::U32, Type::U64) => "`ZeroExtend` or `SignExtend` widens it",
         (Type::U64, Type::U32) => "`Low` gives its low word",
-        (Type::F16 | Type::F32 | Type::F64, Type::F16 | Type::F32 | Type::F64) => "`ToF16`, `ToF32` or `ToF64` converts it",
-(Type::F16 | Type::F64, Type::U32 | Type::U64) => "`FToU` or `FToU64` converts it",
-(Type::U32 | Type::U64, Type::F16 | Type::F64) => "`UToF16` or `UToF64` converts it",
-(Type::Bool, _) => "`Select` turns it into a number",
+        (Type::F16 | Type::F32 | Type::F64, Type::F16 | Type::F32 | Type::F64) => {
+            "`ToF16`, `ToF32` or `ToF64` converts it"
+        }
+        (Type::F16 | Type::F64, Type::U32 | Type::U64) => "`FToU` or `FToU64` converts it",
+        (Type::U32 | Type::U64, Type::F16 | Type::F64) => "`UToF16` or `UToF64` converts it",
+        (Type::Bool, _) => "`Select` turns it into a number",
         _ => "a comparison such as `INe` or `FNe` gives a Bool",
     };
     node.refuse(format!("expected {wanted}, but {what} is {found}")).with_help(help)

@@ -26,17 +26,17 @@ impl<'a> Reader<'a, '_> {
     fn definition(&mut self, node: Node<'a>) -> Parsed<()> {
         let ([names, expression], []) = node.record(["name", "value"], [])?;
         // An operation on bare literals stays an instruction, so that any IR can be written down.
-let has_names = expression.0.iter().any(|token| token.kind == Kind::String);
-let value = if let Ok(op) = expression.head().parse() {
-self.arith(expression, op, has_names)?;
-0..self.stack.len()
-} else if expression.head() == "Float" {
-self.with_float_mode(expression, has_names)?;
-0..self.stack.len()
-} else {
-self.value(expression)?
-};
-if names.kind() != Kind::List {
+        let has_names = expression.0.iter().any(|token| token.kind == Kind::String);
+        let value = if let Ok(op) = expression.head().parse() {
+            self.arith(expression, op, has_names)?;
+            0..self.stack.len()
+        } else if expression.head() == "Float" {
+            self.with_float_mode(expression, has_names)?;
+            0..self.stack.len()
+        } else {
+            self.value(expression)?
+        };
+        if names.kind() != Kind::List {
             return self.define(names, value);
         }
         let (count, length) = (names.items().count(), value.len());

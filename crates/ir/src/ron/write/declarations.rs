@@ -4,7 +4,10 @@ use std::fmt::{self, Display, Formatter};
 
 use super::{Namer, flags, integer, joined, show, string};
 use crate::ron::words::MODES;
-use crate::{Convention, Input, Output, OutputKind, Param, ParamType, Sampling, Shader, Stage, Type, Variable};
+use crate::{
+    Convention, Input, Output, OutputKind, Param, ParamType, Sampling, Shader, Stage, Type,
+    Variable,
+};
 
 const WORDS_PER_LINE: usize = 8;
 
@@ -28,12 +31,12 @@ pub(super) fn write(
         plain => writeln!(f, "    stage: {plain:?},")?,
     }
     if !shader.modes.is_empty() {
-writeln!(f, "    modes: {},", flags(shader.modes, MODES))?;
-}
-if shader.convention != Convention::default() {
-writeln!(f, "    convention: {:?},", shader.convention)?;
-}
-let mut list = List { f, namer };
+        writeln!(f, "    modes: {},", flags(shader.modes, MODES))?;
+    }
+    if shader.convention != Convention::default() {
+        writeln!(f, "    convention: {:?},", shader.convention)?;
+    }
+    let mut list = List { f, namer };
     let params = list.write("params", &shader.params, |p| &p.name, param)?;
     let inputs = list.write("inputs", &shader.inputs, |input| &input.name, input)?;
     list.write("shared", &shader.shared.variables, |variable| &variable.name, size)?;
@@ -80,29 +83,31 @@ pub(super) fn shape(ty: Type, components: usize) -> impl Display {
 }
 
 fn param(param: &Param) -> String {
-match param.ty {
-ParamType::Block => format!("Block, {}", param.bytes),
-ty => format!("{ty:?}"),
-}
+    match param.ty {
+        ParamType::Block => format!("Block, {}", param.bytes),
+        ty => format!("{ty:?}"),
+    }
 }
 
 fn input(input: &Input) -> String {
-let text = format!("{}, {}", shape(input.ty, input.components.into()), input.location);
-let usual = Input::new("", 0, input.ty, 1).interpolation;
-match (input.interpolation, input.sampling, input.component) {
-(interpolation, Sampling::Center, 0) if interpolation == usual => text,
-(interpolation, Sampling::Center, 0) => format!("{text}, {interpolation:?}"),
-(interpolation, sampling, first) => format!("{text}, {interpolation:?}, {sampling:?}, {first}"),
-}
+    let text = format!("{}, {}", shape(input.ty, input.components.into()), input.location);
+    let usual = Input::new("", 0, input.ty, 1).interpolation;
+    match (input.interpolation, input.sampling, input.component) {
+        (interpolation, Sampling::Center, 0) if interpolation == usual => text,
+        (interpolation, Sampling::Center, 0) => format!("{text}, {interpolation:?}"),
+        (interpolation, sampling, first) => {
+            format!("{text}, {interpolation:?}, {sampling:?}, {first}")
+        }
+    }
 }
 
 fn output(output: &Output) -> String {
-let shape = shape(output.ty, output.components.into());
-match (output.kind, output.component) {
-(OutputKind::Location(at), 0) => format!("{shape}, {at}"),
-(OutputKind::Location(at), first) => format!("{shape}, {at}, {first}"),
-(special, _) => format!("{special:?}"),
-}
+    let shape = shape(output.ty, output.components.into());
+    match (output.kind, output.component) {
+        (OutputKind::Location(at), 0) => format!("{shape}, {at}"),
+        (OutputKind::Location(at), first) => format!("{shape}, {at}, {first}"),
+        (special, _) => format!("{special:?}"),
+    }
 }
 
 fn size(variable: &Variable) -> String {

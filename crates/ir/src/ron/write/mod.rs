@@ -130,7 +130,7 @@ fn write_blocks(
             point.iter().try_for_each(|&point| write!(f, ", {field}: {}", names[point]))?;
         }
         data.hint.iter().try_for_each(|hint| write!(f, ", hint: {hint:?}"))?;
-for (field, holds) in [("divergent", data.divergent), ("splits", data.splits)] {
+        for (field, holds) in [("divergent", data.divergent), ("splits", data.splits)] {
             if holds {
                 write!(f, ", {field}: true")?;
             }
@@ -212,14 +212,14 @@ fn vector(items: impl ExactSizeIterator<Item: Display> + Clone) -> impl Display 
 
 /// The words of `table` that make up `all`. The first that fit are taken.
 fn flags<T: Flags + Copy>(mut all: T, table: &[(&'static str, T)]) -> impl Display {
-let mut words = Vec::new();
-for &(word, some) in table {
-if all.contains(some) {
-all.remove(some);
-words.push(word);
-}
-}
-vector(words.into_iter())
+    let mut words = Vec::new();
+    for &(word, some) in table {
+        if all.contains(some) {
+            all.remove(some);
+            words.push(word);
+        }
+    }
+    vector(words.into_iter())
 }
 
 /// Small numbers in decimal, and bit patterns in hexadecimal.

@@ -7,7 +7,8 @@ use super::{ShaderNames, Spelling, flags, integer, joined, show, vector, weights
 use crate::analysis::Cfg;
 use crate::ron::words::{FLOAT_MODES, IMAGE_SHAPES};
 use crate::{
-    Access, Block, Function, Id, IdVec, Image, ImageOp, Inst, Lod, Op, Operand, Shader, Sharing, Source, Space, Type, Value, float,
+    Access, Block, Function, Id, IdVec, Image, ImageOp, Inst, Lod, Op, Operand, Shader, Sharing,
+    Source, Space, Type, Value, float,
 };
 
 pub(super) struct Writer<'a> {
@@ -68,61 +69,79 @@ impl<'a> Writer<'a> {
                 number => write!(f, "{number:?}"),
             },
             Source::Const(ty @ (Type::F16 | Type::F64), bits) => match float::decode(ty, bits) {
-number if !number.is_nan() => write!(f, "{ty}({number:?})"),
-_ if ty == Type::F16 => write!(f, "LowHalf({bits:#x})"),
-_ => write!(f, "BitsToDouble({bits:#x})"),
-},
-Source::Const(ty, bits) => write!(f, "{ty}({})", integer(bits)),
+                number if !number.is_nan() => write!(f, "{ty}({number:?})"),
+                _ if ty == Type::F16 => write!(f, "LowHalf({bits:#x})"),
+                _ => write!(f, "BitsToDouble({bits:#x})"),
+            },
+            Source::Const(ty, bits) => write!(f, "{ty}({})", integer(bits)),
             other => write!(f, "Undef({})", self.function.type_of(other)),
         })
     }
 
     fn place(&self, access: Access, address: impl Display) -> impl Display {
         let plain = show(move |f| {
-match access.space {
+            match access.space {
                 Space::Uniform(at) => write!(f, "Uniform({}, ", name(&self.declared.uniforms, at)),
                 space => write!(f, "{space:?}("),
             }?;
             match access.offset {
                 0 => write!(f, "{address})"),
                 offset => write!(f, "{address}, {offset})"),
-}
-});
-show(move |f| match (access.sharing, 1_u64 << (access.align_log2 % 64), access.alias_set) {
-(Sharing::Private, 1, 0) => plain.fmt(f),
-(sharing, 1, 0) => write!(f, "Known({plain}, {sharing:?})"),
-(sharing, align, set) => write!(f, "Known({plain}, {sharing:?}, {align}, {set})"),
-})
-}
+            }
+        });
+        show(move |f| match (access.sharing, 1_u64 << (access.align_log2 % 64), access.alias_set) {
+            (Sharing::Private, 1, 0) => plain.fmt(f),
+            (sharing, 1, 0) => write!(f, "Known({plain}, {sharing:?})"),
+            (sharing, align, set) => write!(f, "Known({plain}, {sharing:?}, {align}, {set})"),
+        })
+    }
 
-fn image(&self, f: &mut Formatter, block: Block, inst: &Inst, image: Image) -> fmt::Result {
-let prefix = if image.uses_sampler() || image.op == ImageOp::Fetch { "" } else { "Image" };
-write!(f, "{prefix}{}(", <&str>::from(image.op))?;
-let lod = match image.lod {
-Lod::Bias => "bias",
-Lod::Gradients => "gradients",
-_ => "level",
-};
-let fields = ["texture", "coordinates", "layer", "sample", lod, "min_level", "offset", "reference", "value"];
-for (field, operands) in fields.into_iter().zip(image.split(self.function.args(inst)).roles()) {
-if !operands.is_empty() {
-write!(f, "{field}: {}, ", vector(operands.iter().map(|arg| self.operand(block, arg))))?;
-}
-}
-match image.op {
-ImageOp::Sample if image.lod == Lod::Zero => f.write_str("level: Base, "),
-ImageOp::Gather(channel) => write!(f, "channel: {channel}, "),
-ImageOp::Atomic(op) => write!(f, "operation: {op:?}, "),
-_ => Ok(()),
-}?;
-if image.sharing != Sharing::Private {
-write!(f, "sharing: {:?}, ", image.sharing)?;
-}
-let ty = self.function.defs(inst).next().map(|first| self.function.values[first]);
-ty.filter(|&ty| ty != image.data_types()[0]).iter().try_for_each(|ty| write!(f, "type: {ty}, "))?;
-let shape = IMAGE_SHAPES.iter().find(|(_, shape)| *shape == (image.dim, image.array));
-write!(f, "shape: {})", shape.map_or("Invalid", |(name, _)| name))
-}
+    fn image(&self, f: &mut Formatter, block: Block, inst: &Inst, image: Image) -> fmt::Result {
+        let prefix = if image.uses_sampler() || image.op == ImageOp::Fetch { "" } else { "Image" };
+        write!(f, "{prefix}{}(", <&str>::from(image.op))?;
+        let lod = match image.lod {
+            Lod::Bias => "bias",
+            Lod::Gradients => "gradients",
+            _ => "level",
+        };
+        let fields = [
+            "texture",
+            "coordinates",
+            "layer",
+            "sample",
+            lod,
+            "min_level",
+            "offset",
+            "reference",
+            "value",
+        ];
+        for (field, operands) in
+            fields.into_iter().zip(image.split(self.function.args(inst)).roles())
+        {
+            if !operands.is_empty() {
+                write!(
+                    f,
+                    "{field}: {}, ",
+                    vector(operands.iter().map(|arg| self.operand(block, arg)))
+                )?;
+            }
+        }
+        match image.op {
+            ImageOp::Sample if image.lod == Lod::Zero => f.write_str("level: Base, "),
+            ImageOp::Gather(channel) => write!(f, "channel: {channel}, "),
+            ImageOp::Atomic(op) => write!(f, "operation: {op:?}, "),
+            _ => Ok(()),
+        }?;
+        if image.sharing != Sharing::Private {
+            write!(f, "sharing: {:?}, ", image.sharing)?;
+        }
+        let ty = self.function.defs(inst).next().map(|first| self.function.values[first]);
+        ty.filter(|&ty| ty != image.data_types()[0])
+            .iter()
+            .try_for_each(|ty| write!(f, "type: {ty}, "))?;
+        let shape = IMAGE_SHAPES.iter().find(|(_, shape)| *shape == (image.dim, image.array));
+        write!(f, "shape: {})", shape.map_or("Invalid", |(name, _)| name))
+    }
 
     fn operation(&self, f: &mut Formatter, block: Block, inst: &Inst) -> fmt::Result {
         let function = self.function;
@@ -134,16 +153,26 @@ write!(f, "shape: {})", shape.map_or("Invalid", |(name, _)| name))
         let after =
             |from| show(move |f| some(from, args.len()).try_for_each(|arg| write!(f, ", {arg}")));
         match inst.op {
-            Op::Arith(op) if !inst.float.is_empty() => write!(f, "Float({}, {op:?}({}))", flags(inst.float, FLOAT_MODES), joined(all)),
-Op::Arith(op) => write!(f, "{op:?}({})", joined(all)),
+            Op::Arith(op) if !inst.float.is_empty() => {
+                write!(f, "Float({}, {op:?}({}))", flags(inst.float, FLOAT_MODES), joined(all))
+            }
+            Op::Arith(op) => write!(f, "{op:?}({})", joined(all)),
             Op::Param(index) => write!(f, "Param({})", name(&self.declared.params, index)),
             Op::Builtin(builtin) => write!(f, "{builtin:?}"),
             Op::Input(index) => write!(f, "Input({})", name(&self.declared.inputs, index)),
-            Op::InputAtCentroid(index) => write!(f, "InputAtCentroid({})", name(&self.declared.inputs, index)),
-Op::InputAtOffset(index) => write!(f, "InputAtOffset({}, {})", name(&self.declared.inputs, index), vector(all)),
-Op::Load(access @ Access { narrow: Some(narrow), .. }) => write!(f, "Load({narrow:?}, {})", self.place(access, first)),
-Op::Store(access @ Access { narrow: Some(narrow), .. }) => write!(f, "Store({}, {}, {narrow:?})", self.place(access, first), vector(rest)),
-Op::Load(access) => {
+            Op::InputAtCentroid(index) => {
+                write!(f, "InputAtCentroid({})", name(&self.declared.inputs, index))
+            }
+            Op::InputAtOffset(index) => {
+                write!(f, "InputAtOffset({}, {})", name(&self.declared.inputs, index), vector(all))
+            }
+            Op::Load(access @ Access { narrow: Some(narrow), .. }) => {
+                write!(f, "Load({narrow:?}, {})", self.place(access, first))
+            }
+            Op::Store(access @ Access { narrow: Some(narrow), .. }) => {
+                write!(f, "Store({}, {}, {narrow:?})", self.place(access, first), vector(rest))
+            }
+            Op::Load(access) => {
                 let ty = results.first().map_or(Type::U32, |first| function.type_of(first.source));
                 write!(f, "Load({}, {})", shape(ty, results.len()), self.place(access, first))
             }
@@ -156,8 +185,8 @@ Op::Load(access) => {
             Op::Shuffle(mode) => write!(f, "Shuffle({mode:?}{})", after(0)),
             Op::Vote(mode) => write!(f, "Vote({mode:?}{})", after(0)),
             Op::Image(image) => self.image(f, block, inst, image),
-Op::Derivative(kind) => write!(f, "Derivative({kind:?}{})", after(0)),
-Op::Jump(target) => write!(f, "Jump({}{})", self.blocks[target], after(0)),
+            Op::Derivative(kind) => write!(f, "Derivative({kind:?}{})", after(0)),
+            Op::Jump(target) => write!(f, "Jump({}{})", self.blocks[target], after(0)),
             Op::Branch { then, otherwise } => {
                 let (then, otherwise) = (&self.blocks[then], &self.blocks[otherwise]);
                 write!(f, "If({first}, {then}, {otherwise}{})", weights(function, block))
@@ -174,7 +203,9 @@ Op::Jump(target) => write!(f, "Jump({}{})", self.blocks[target], after(0)),
                 });
                 write!(f, "Return({})", joined(outputs))
             }
-            Op::Barrier | Op::Fence(_) | Op::Demote | Op::IsHelper | Op::Return | Op::Discard => write!(f, "{:?}", inst.op),
+            Op::Barrier | Op::Fence(_) | Op::Demote | Op::IsHelper | Op::Return | Op::Discard => {
+                write!(f, "{:?}", inst.op)
+            }
             Op::Copy | Op::Swap | Op::Enter | Op::PackBit(_) | Op::TestBit(_) | Op::Machine(..) => {
                 write!(f, "{:?} /* not portable */", inst.op)
             }
