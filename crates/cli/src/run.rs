@@ -188,6 +188,6 @@ impl Job<'_> {
             self.source.error(error).with_help(Some("the simulator runs any shader"))
         })?;
         let buffers = gpu.launch(&cubin, &Launch::from(self.workload.clone()));
-        Ok(Outcome { buffers: buffers.map_err(Failure::input)?, outputs: Vec::new() })
+        Ok(Outcome { buffers: buffers.map_err(Failure::input)?, ..Outcome::default() })
     }
 }

@@ -165,9 +165,9 @@ impl Module<'_> {
         name: &CStr,
         [columns, rows, layers]: [u32; 3],
         [width, height, depth]: [u32; 3],
-        values: &mut [u64],
+        values: &mut [Vec<u8>],
     ) -> Result<(), Failure> {
-        let mut pointers: Vec<_> = values.iter_mut().map(|it| ptr::from_mut(it).cast()).collect();
+        let mut pointers: Vec<_> = values.iter_mut().map(|it| it.as_mut_ptr().cast()).collect();
         let (mut function, stream, extra) = (ptr::null_mut(), ptr::null_mut(), ptr::null_mut());
         // SAFETY: the module is loaded, and there is a pointer to enough bytes for each parameter.
         // The driver copies them before it returns.

@@ -49,8 +49,12 @@ impl Gpu {
 
         let name = CString::new(&*job.kernel.name).map_err(|it| Invalid.because(it))?;
         let module = driver.load_module(job.cubin).map_err(|it| Refused.because(it))?;
-        let mut values: Vec<_> =
-            job.workload.args.iter().map(|&arg| value(arg, &buffers)).collect();
+        let mut values: Vec<_> = job
+            .workload
+            .args
+            .iter()
+            .map(|&arg| value(arg, &buffers, &job.workload.blocks))
+            .collect();
         // CUDA refuses an empty grid, which elsewhere runs nothing.
         if !job.grid.contains(&0) {
             let started = module.launch(&name, job.grid, job.workgroup, &mut values);
@@ -70,11 +74,12 @@ impl Gpu {
     }
 }
 
-fn value(arg: Arg, buffers: &[Allocation]) -> u64 {
+fn value(arg: Arg, buffers: &[Allocation], blocks: &[Vec<u8>]) -> Vec<u8> {
     match arg {
-        Arg::Bits32(bits) => bits.into(),
-        Arg::Bits64(bits) => bits,
-        Arg::Buffer(index) => buffers[index].address(),
+        Arg::Bits32(bits) => bits.to_le_bytes().into(),
+        Arg::Bits64(bits) => bits.to_le_bytes().into(),
+        Arg::Buffer(index) => buffers[index].address().to_le_bytes().into(),
+        Arg::Block(index) => blocks[index].clone(),
         Arg::Texture(_) => unreachable!("a job has no textures"),
     }
 }

@@ -78,6 +78,14 @@ impl Launch {
         self.with(Arg::Buffer(index))
     }
 
+    /// Adds an argument that is a block of bytes, such as a struct.
+    #[must_use]
+    pub fn bytes(mut self, contents: impl Into<Vec<u8>>) -> Self {
+        let index = self.workload.blocks.len();
+        self.workload.blocks.push(contents.into());
+        self.with(Arg::Block(index))
+    }
+
     fn with(mut self, arg: Arg) -> Self {
         self.workload.args.push(arg);
         self
@@ -92,6 +100,9 @@ impl Launch {
         };
         if !workload.uniforms.is_empty() || !workload.textures.is_empty() {
             return Err(Invalid.because("a cubin is launched without uniform blocks or textures"));
+        }
+        if !workload.pointers.is_empty() {
+            return Err(Invalid.because("a cubin is launched without addresses inside its data"));
         }
         let workgroup = match (self.workgroup, kernel.workgroup) {
             (None, None) => return Err(Invalid.because("the kernel states no workgroup size")),
@@ -124,7 +135,10 @@ fn check_args(kernel: &Kernel, workload: &Workload) -> Result<(), Error> {
             Arg::Bits32(_) => 4,
             Arg::Bits64(_) => 8,
             Arg::Buffer(index) if index < workload.buffers.len() => 8,
-            Arg::Buffer(_) | Arg::Texture(_) => {
+            Arg::Block(index) if index < workload.blocks.len() => {
+                workload.blocks[index].len() as u32
+            }
+            Arg::Buffer(_) | Arg::Texture(_) | Arg::Block(_) => {
                 return Err(Invalid.because(format!("argument {position} names nothing")));
             }
         };

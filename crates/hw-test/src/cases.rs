@@ -62,7 +62,7 @@ impl Case<'_> {
 
     pub fn expected(self, shader: &Shader, workload: &Workload) -> Result<Outcome> {
         Ok(match self {
-            Self::Planted(_) => Outcome { buffers: vec![vec![1; 4]], outputs: Vec::new() },
+            Self::Planted(_) => Outcome { buffers: vec![vec![1; 4]], ..Outcome::default() },
             Self::Sample(..) => sassafras_interp::run(shader, workload)?,
             Self::Random(_) => exact_outcome(shader, workload)?,
         })

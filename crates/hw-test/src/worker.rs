@@ -89,7 +89,7 @@ fn attempt(
         };
         (kind.because(error), Vec::new())
     })?;
-    let found = Outcome { buffers, outputs: Vec::new() };
+    let found = Outcome { buffers, ..Outcome::default() };
     case.compare(&found, expected)
         .map_err(|difference| (Kind::Wrong.because(difference), found.buffers))
 }

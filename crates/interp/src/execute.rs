@@ -1,13 +1,10 @@
-//! Runs a warp's instructions, but for memory accesses.
+//! Runs a warp's instructions, but for those on memory, images and inputs.
 
-use std::array;
-
-use sassafras_ir::{Arith, Block, Builtin, Inst, Lod, Op, Operand, Shuffle, Stage, Type, Vote};
-use sassafras_workload::{Arg, Attributes, Texture, Work, buffer_address, texture_handle};
+use sassafras_ir::{Arith, Block, Derivative, FloatMode, Inst, Op, Operand, Shuffle, Type, Vote};
 
 use crate::fault::Stop;
 use crate::warp::{LANES, Warp, lanes};
-use crate::{Cause, Fault, Run, texture};
+use crate::{Cause, Fault, Run};
 
 /// The value of an operand that must be defined. `role` names it in the fault.
 pub(crate) fn need(
@@ -50,16 +47,23 @@ impl Run<'_> {
             Op::Arith(op) => {
                 let types = args.iter().map(|arg| function.type_of(arg.source));
                 let generic = op.signature().generic_type(types);
-                self.define(warp, inst, |warp, lane, _| self.arith(op, generic, args, warp, lane));
+                self.define(warp, inst, |warp, lane, _| {
+                    self.arith((op, inst.float), generic, args, warp, lane)
+                });
             }
-            Op::Param(index) => self.define(warp, inst, |_, _, _| Some(self.param(index))),
+            Op::Param(index) => self.define(warp, inst, |_, _, _| self.params[usize::from(index)]),
             Op::Builtin(builtin) => {
                 self.define(warp, inst, |warp, lane, _| self.builtin(builtin, warp, lane));
             }
-            Op::Input(index) => {
-                let location = usize::from(self.shader.inputs[usize::from(index)].location);
+            Op::Input(index) | Op::InputAtCentroid(index) | Op::InputAtOffset(index) => {
+                let input = &self.shader.inputs[usize::from(index)];
                 self.define(warp, inst, |warp, lane, component| {
-                    Some(self.attributes(warp.first_invocation + lane)?[location][component].into())
+                    self.input(
+                        input,
+                        component,
+                        self.input_offset(input, inst.op, args, warp, lane)?,
+                        warp.first_invocation + lane,
+                    )
                 });
             }
             Op::Load(access) => self.load(warp, inst, access)?,
@@ -79,12 +83,14 @@ impl Run<'_> {
                 let ballot = holding(warp, &args[0], "vote").ok();
                 self.define(warp, inst, |warp, _, _| Some(vote(mode, ballot?, warp.active)));
             }
-            Op::Image(image) => self.sample(warp, inst, image.lod)?,
-            Op::InputAtCentroid(_)
-            | Op::InputAtOffset(_)
-            | Op::Derivative(_)
-            | Op::Demote
-            | Op::IsHelper => return Err((warp.first_lane(), Cause::Undefined("operation"))),
+            Op::Image(image) => self.image(warp, inst, image)?,
+            Op::Derivative(kind) => {
+                self.define(warp, inst, |warp, lane, _| derivative(kind, &args[0], warp, lane))
+            }
+            Op::Demote => warp.helpers |= self.enabled(warp, inst)?,
+            Op::IsHelper => {
+                self.define(warp, inst, |warp, lane, _| Some((warp.helpers >> lane & 1).into()))
+            }
             Op::Jump(target) => self.jump(warp, target, args),
             Op::Branch { then, otherwise } => {
                 let taken = holding(warp, &args[0], "condition")?;
@@ -107,7 +113,7 @@ impl Run<'_> {
     }
 
     /// Sets each result in each running lane, from the lane and the result's position.
-    fn define(
+    pub(crate) fn define(
         &self,
         warp: &mut Warp,
         inst: &Inst,
@@ -122,7 +128,7 @@ impl Run<'_> {
 
     fn arith(
         &self,
-        op: Arith,
+        (op, mode): (Arith, FloatMode),
         generic: Type,
         args: &[Operand],
         warp: &Warp,
@@ -131,71 +137,12 @@ impl Run<'_> {
         let read = |at: usize| args.get(at).map_or(Some(0), |arg| warp.read(arg.source, lane));
         match op {
             Arith::Select => read(if read(0)? != 0 { 1 } else { 2 }),
+            Arith::And if generic == Type::Bool && [read(0), read(1)].contains(&Some(0)) => Some(0),
+            Arith::Or if generic == Type::Bool && [read(0), read(1)].contains(&Some(1)) => Some(1),
             Arith::UDiv | Arith::URem | Arith::SDiv | Arith::SRem if read(1)? == 0 => None,
             _ if self.options.exact && op.is_approximate() => None,
-            _ => Some(op.eval(generic, [read(0)?, read(1)?, read(2)?])),
+            _ => Some(op.eval_in(mode, generic, [read(0)?, read(1)?, read(2)?])),
         }
-    }
-
-    fn param(&self, index: u16) -> u64 {
-        match self.workload.args[usize::from(index)] {
-            Arg::Bits32(bits) => bits.into(),
-            Arg::Bits64(bits) => bits,
-            Arg::Buffer(buffer) => buffer_address(buffer),
-            Arg::Texture(texture) => texture_handle(texture).into(),
-        }
-    }
-
-    fn attributes(&self, invocation: usize) -> Option<&Attributes> {
-        match &self.workload.work {
-            Work::Grid(_) => None,
-            Work::Vertices { vertices, .. } => Some(&vertices[invocation]),
-            Work::Quads(quads) => Some(&quads[invocation / 4][invocation % 4].inputs),
-        }
-    }
-
-    fn builtin(&self, builtin: Builtin, warp: &Warp, lane: usize) -> Option<u64> {
-        let invocation = warp.first_invocation + lane;
-        let number = invocation as u32;
-        let size =
-            if let Stage::Compute { workgroup } = self.shader.stage { workgroup } else { [1; 3] };
-        let local = [number % size[0], number / size[0] % size[1], number / size[0] / size[1]];
-        let word = match (builtin, &self.workload.work) {
-            (Builtin::LaneId, _) => lane as u32,
-            (Builtin::LocalId(axis), _) => local[axis as usize],
-            (Builtin::WorkgroupId(axis), _) => self.group.id?[axis as usize],
-            (Builtin::GlobalId(axis), _) => {
-                let axis = axis as usize;
-                self.group.id?[axis].wrapping_mul(size[axis]).wrapping_add(local[axis])
-            }
-            (Builtin::WorkgroupCount(axis), Work::Grid(grid)) => grid[axis as usize],
-            (Builtin::VertexIndex, _) => number,
-            (Builtin::InstanceIndex, Work::Vertices { instance, .. }) => *instance,
-            (Builtin::FragCoord(axis), Work::Quads(quads)) => {
-                quads[invocation / 4][invocation % 4].coord[axis as usize].to_bits()
-            }
-            (Builtin::FragInverseW, Work::Quads(quads)) => {
-                quads[invocation / 4][invocation % 4].coord[3].to_bits()
-            }
-            _ => unreachable!("the verifier admits {builtin:?} only in its own stage"),
-        };
-        Some(word.into())
-    }
-
-    fn sample(&self, warp: &mut Warp, inst: &Inst, lod: Lod) -> Result<(), Stop> {
-        let args = self.function(warp).args(inst);
-        let mut colours = [None; LANES];
-        for lane in lanes(warp.active) {
-            let handle = need(warp, &args[0], lane, "texture")? as u32;
-            let mut textures = self.workload.textures.iter().enumerate();
-            let (_, texture) = textures
-                .find(|&(index, _)| texture_handle(index) == handle)
-                .ok_or((lane, Cause::NoTexture(handle)))?;
-            let is_exact_enough = !(self.options.exact && texture.linear);
-            colours[lane] = colour(texture, lod, args, warp, lane).filter(|_| is_exact_enough);
-        }
-        self.define(warp, inst, |_, lane, channel| Some(colours[lane]?[channel].to_bits().into()));
-        Ok(())
     }
 
     fn jump(&self, warp: &mut Warp, target: Block, args: &[Operand]) {
@@ -217,7 +164,7 @@ impl Run<'_> {
     }
 
     fn record_outputs(&mut self, warp: &Warp, args: &[Operand]) -> Result<(), Stop> {
-        for lane in lanes(warp.active) {
+        for lane in lanes(warp.active & !warp.helpers) {
             let words = args.iter().map(|arg| Ok(need(warp, arg, lane, "output")? as u32));
             if let Some(output) = self.outputs.get_mut(warp.first_invocation + lane) {
                 *output = Some(words.collect::<Result<_, Stop>>()?);
@@ -227,9 +174,18 @@ impl Run<'_> {
     }
 }
 
-/// What `operand` is in another lane, which must be running.
-fn read_across(warp: &Warp, operand: &Operand, lane: usize) -> Option<u64> {
-    warp.read(operand.source, lane).filter(|_| warp.active >> lane & 1 == 1)
+fn derivative(kind: Derivative, operand: &Operand, warp: &Warp, lane: usize) -> Option<u64> {
+    let corner = lane & !3;
+    let (from, step) = match kind {
+        Derivative::CoarseX => (corner, 1),
+        Derivative::CoarseY => (corner, 2),
+        Derivative::FineX => (lane & !1, 1),
+        Derivative::FineY => (lane & !2, 2),
+        _ => unreachable!("{kind:?} has no meaning here"),
+    };
+    let read =
+        |lane| warp.read(operand.source, lane).filter(|_| warp.active >> corner & 0xf == 0xf);
+    Some(Arith::FSub.eval(Type::F32, [read(from + step)?, read(from)?, 0]))
 }
 
 fn shuffle(mode: Shuffle, args: &[Operand], warp: &Warp, lane: usize) -> Option<u64> {
@@ -240,9 +196,10 @@ fn shuffle(mode: Shuffle, args: &[Operand], warp: &Warp, lane: usize) -> Option<
         Shuffle::Down if lane + operand < LANES => lane + operand,
         Shuffle::Down => lane,
         Shuffle::Xor => lane ^ operand,
+        Shuffle::Quad => lane & !3 | operand & 3,
         _ => unreachable!("{mode:?} has no meaning here"),
     };
-    read_across(warp, &args[0], from)
+    warp.read_across(args[0].source, from)
 }
 
 fn vote(mode: Vote, ballot: u32, active: u32) -> u64 {
@@ -252,26 +209,4 @@ fn vote(mode: Vote, ballot: u32, active: u32) -> u64 {
         Vote::Ballot => ballot.into(),
         _ => unreachable!("{mode:?} has no meaning here"),
     }
-}
-
-fn colour(
-    texture: &Texture,
-    lod: Lod,
-    args: &[Operand],
-    warp: &Warp,
-    lane: usize,
-) -> Option<[f32; 4]> {
-    let number = |at: usize, lane| {
-        Some(f32::from_bits(read_across(warp, &args[at], lane)? as u32)).filter(|x| !x.is_nan())
-    };
-    let point = |lane| {
-        Some([number(1, lane)?, number(2, lane)?]).filter(|p| p.iter().all(|x| x.is_finite()))
-    };
-    let level = if lod == Lod::Explicit {
-        number(3, lane)?.into()
-    } else {
-        let [corner, right, below, last] = array::from_fn(|at| point(lane & !3 | at));
-        last.and(Some(texture::implicit_level(texture, corner?, [right?, below?])))?
-    };
-    Some(texture::sample(texture, point(lane)?, level))
 }

@@ -64,6 +64,8 @@ pub enum Cause {
     Misaligned { address: u64, alignment: u32 },
     #[error("{0} is not the handle of a texture")]
     NoTexture(u32),
+    #[error("texture {0} does not have the shape or the format that this needs")]
+    OtherTexture(usize),
     #[error("this thread is still running, but does not reach the barrier")]
     MissedBarrier,
     #[error("other threads of the workgroup wait at a different barrier")]
@@ -83,6 +85,7 @@ fn describe(space: Space) -> &'static str {
         Space::Shared => "every shared variable",
         Space::Local => "every local variable",
         Space::Constant => "every constant table",
+        Space::Params => "the parameters",
         _ => "the uniform block",
     }
 }

@@ -3,8 +3,6 @@
 use sassafras_ir::{Param, ParamType, Shader, Stage};
 use sassafras_workload::{Arg, Attributes, Work, Workload};
 
-use crate::texture;
-
 pub(crate) fn check(shader: &Shader, workload: &Workload) -> Result<(), String> {
     check_work(shader, &workload.work)?;
     check_count("arguments", shader.params.len(), workload.args.len())?;
@@ -18,10 +16,7 @@ pub(crate) fn check(shader: &Shader, workload: &Workload) -> Result<(), String> 
             return Err(format!("`{name}` has {} bytes, but gets {given}", block.bytes));
         }
     }
-    match workload.textures.iter().position(|texture| !texture::is_complete(texture)) {
-        Some(index) => Err(format!("the levels of texture {index} do not match its size")),
-        None => Ok(()),
-    }
+    workload.check()
 }
 
 fn check_count(what: &str, wanted: usize, given: usize) -> Result<(), String> {
@@ -61,7 +56,10 @@ fn check_arg(param: &Param, arg: Arg, workload: &Workload) -> Result<(), String>
     let fits = match (param.ty, arg) {
         (ParamType::Ptr, Arg::Buffer(index)) => index < workload.buffers.len(),
         (ParamType::Texture, Arg::Texture(index)) => index < workload.textures.len(),
-        (ParamType::Texture, _) | (_, Arg::Buffer(_) | Arg::Texture(_)) => false,
+        (ParamType::Block, Arg::Block(index)) => {
+            workload.blocks.get(index).is_some_and(|block| block.len() == param.bytes as usize)
+        }
+        (ParamType::Block, _) | (_, Arg::Buffer(_) | Arg::Texture(_) | Arg::Block(_)) => false,
         (ty, Arg::Bits32(_)) => ty.value_type().bits() == 32,
         (ty, Arg::Bits64(_)) => ty.value_type().bits() == 64,
     };

@@ -8,15 +8,18 @@
 //!
 //! An undefined value comes from `Undef`, unwritten local or shared memory, a division by zero, or a
 //! lane that is not running. It spreads through all but the unselected side of a select, and is a
-//! [`Fault`] where it decides an address, a branch or a guard, or reaches global memory or an output.
+//! [`Fault`] where it decides an address, a branch or a guard, or reaches global memory, an image or an
+//! output. A `Bool` that decides an `And` or an `Or` by itself stops it too.
 
 mod access;
 mod execute;
 mod fault;
 mod fit;
+mod image;
+mod interface;
 mod memory;
 mod races;
-mod texture;
+
 mod warp;
 
 pub use fault::{Cause, Fault, Site};
@@ -59,19 +62,28 @@ pub fn run_with(shader: &Shader, workload: &Workload, options: Options) -> Resul
     verify(shader)?;
     fit::check(shader, workload).map_err(Fault::Mismatch)?;
     let routines: Vec<_> = shader.functions().map(Routine::new).collect();
+    let memory = Memory::new(workload);
     let mut run = Run {
         shader,
         workload,
         options,
         routines: &routines,
-        memory: Memory::new(workload),
-        races: Races::default(),
+        params: shader
+            .param_layout()
+            .map(|(offset, bytes)| memory.params.get(offset as usize, bytes.min(8) as usize))
+            .collect(),
+        memory,
+        races: Races::new(shader),
         outputs: Vec::new(),
         group: Group::default(),
         idle_warps: Vec::new(),
     };
     run.all_groups()?;
-    Ok(Outcome { buffers: run.memory.buffers, outputs: run.outputs })
+    Ok(Outcome {
+        buffers: run.memory.buffers,
+        outputs: run.outputs,
+        textures: run.memory.textures.into_bytes(),
+    })
 }
 
 /// A function, with what is worked out once about it.
@@ -99,6 +111,8 @@ struct Run<'a> {
     options: Options,
     /// In the order of [`Shader::functions`].
     routines: &'a [Routine<'a>],
+    /// The value of each parameter that is no block.
+    params: Vec<Option<u64>>,
     memory: Memory,
     races: Races,
     outputs: Vec<Option<Vec<u32>>>,
@@ -150,6 +164,7 @@ impl<'a> Run<'a> {
         for first in threads.clone().step_by(LANES) {
             let mut warp = self.idle_warps.pop().unwrap_or_default();
             warp.start(self.shader, first, (threads.end - first).min(LANES));
+            warp.helpers = self.helpers(first);
             self.run_to_barrier(warp, &mut waiting)?;
         }
         while !waiting.is_empty() {

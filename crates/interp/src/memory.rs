@@ -1,38 +1,55 @@
-//! The contents of memory, a word at a time.
+//! The contents of memory.
 
-use sassafras_workload::Workload;
+use sassafras_workload::{Textures, Workload};
 
 /// Memory that starts unwritten. It grows as far as it is written.
 #[derive(Default)]
-pub(crate) struct Words(Vec<Option<u32>>);
+pub(crate) struct Bytes(Vec<Option<u8>>);
 
-impl Words {
+impl Bytes {
     pub fn clear(&mut self) {
         self.0.clear();
     }
 
-    pub fn get(&self, offset: usize) -> Option<u32> {
-        self.0.get(offset / 4).copied().flatten()
+    /// The number in `len` bytes, if all are defined.
+    pub fn get(&self, offset: usize, len: usize) -> Option<u64> {
+        let mut bytes = self.0.get(offset..offset + len)?.iter().rev();
+        bytes.try_fold(0, |high, &byte| Some(high << 8 | u64::from(byte?)))
     }
 
-    pub fn set(&mut self, offset: usize, word: Option<u32>) {
-        self.0.resize(self.0.len().max(offset / 4 + 1), None);
-        self.0[offset / 4] = word;
+    pub fn set(&mut self, offset: usize, len: usize, bits: Option<u64>) {
+        self.0.resize(self.0.len().max(offset + len), None);
+        for (at, byte) in self.0[offset..][..len].iter_mut().enumerate() {
+            *byte = bits.map(|bits| bits.to_le_bytes()[at]);
+        }
     }
 }
 
-/// The memory that threads share and can write.
+/// The memory that threads share.
 pub(crate) struct Memory {
     pub buffers: Vec<Vec<u8>>,
-    pub shared: Words,
+    pub textures: Textures,
+    pub shared: Bytes,
+    /// The gaps between them are undefined.
+    pub params: Bytes,
 }
 
 impl Memory {
     pub fn new(workload: &Workload) -> Self {
-        Self { buffers: workload.buffers.clone(), shared: Words::default() }
+        let mut params = Vec::new();
+        for (offset, bytes) in workload.laid_out_args() {
+            params.resize(offset, None);
+            params.extend(bytes.into_iter().map(Some));
+        }
+        let (buffers, textures) = (workload.buffers.clone(), Textures::new(workload));
+        Self { buffers, textures, shared: Bytes::default(), params: Bytes(params) }
+    }
+
+    pub fn param_bytes(&self) -> u64 {
+        self.params.0.len() as u64
     }
 }
 
-pub(crate) fn word_at(bytes: &[u8], offset: usize) -> Option<u32> {
-    bytes[offset..].first_chunk().copied().map(u32::from_le_bytes)
+pub(crate) fn little_endian(bytes: &[u8]) -> u64 {
+    bytes.iter().rev().fold(0, |high, &byte| high << 8 | u64::from(byte))
 }

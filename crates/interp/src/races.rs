@@ -4,7 +4,7 @@
 //! them. Unordered ones must both read, or both be the same commuting atomic with its result unused.
 
 use rustc_hash::FxHashMap;
-use sassafras_ir::{AtomicOp, Space, Type};
+use sassafras_ir::{AtomicOp, Function, Shader, Space, Type};
 
 use crate::Cause;
 use crate::warp::Group;
@@ -29,22 +29,46 @@ impl Stamp {
         Self { group: Some(group.number), thread: Some(thread), barriers: group.barriers }
     }
 
+    /// An access that counts as lasting for the whole launch, so that any write races with it.
+    pub fn throughout(self) -> Self {
+        Self { group: None, thread: None, ..self }
+    }
+
     fn precedes(self, now: Self) -> bool {
-        self.group == now.group && (self.thread == now.thread || self.barriers < now.barriers)
+        self.group.is_some()
+            && self.group == now.group
+            && (self.thread == now.thread || self.barriers < now.barriers)
     }
 }
 
-/// The latest reads of each word, or the latest changes to it. All earlier ones precede them.
+/// The latest reads of each unit, or the latest changes to it. All earlier ones precede them.
 type History = FxHashMap<u64, (Touch, Stamp)>;
 
 /// For each space, reads and changes.
-#[derive(Default)]
 pub(crate) struct Races {
     global: [History; 2],
     shared: [History; 2],
+    /// The bytes that are told apart: 4, unless the shader has a narrower access.
+    unit: u32,
 }
 
 impl Races {
+    pub fn new(shader: &Shader) -> Self {
+        let is_narrow = |function: &Function| {
+            let mut insts = function.blocks.values().flat_map(|block| &block.insts);
+            function.values.values().any(|&ty| ty == Type::F16)
+                || insts.any(|inst| {
+                    inst.op.access().is_some_and(|access| access.narrow.is_some())
+                        || function
+                            .args(inst)
+                            .iter()
+                            .any(|arg| function.type_of(arg.source) == Type::F16)
+                })
+        };
+        let unit = if shader.functions().any(is_narrow) { 1 } else { 4 };
+        Self { global: Default::default(), shared: Default::default(), unit }
+    }
+
     pub fn forget_shared(&mut self) {
         self.shared.iter_mut().for_each(History::clear);
     }
@@ -63,7 +87,7 @@ impl Races {
             _ => return Ok(()),
         };
         let (same, other) = if touch == Touch::Read { (reads, writes) } else { (writes, reads) };
-        for word in (address..address + u64::from(bytes)).step_by(4) {
+        for word in (address..address + u64::from(bytes)).step_by(self.unit as usize) {
             let (earlier, stamp) = *same.entry(word).or_insert((touch, now));
             let clashes = !stamp.precedes(now) && (earlier != touch || touch == Touch::Write);
             if clashes || other.get(&word).is_some_and(|(_, stamp)| !stamp.precedes(now)) {

@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use sassafras_ir::analysis::Flow;
 use sassafras_ir::{Block, Function, IdVec, Operand, Shader, Source, Value};
 
-use crate::memory::Words;
+use crate::memory::Bytes;
 
 pub(crate) const LANES: usize = 32;
 
@@ -56,10 +56,12 @@ pub(crate) struct Warp {
     pub function: usize,
     /// The lanes that are running `block`.
     pub active: u32,
+    /// The lanes that have no outputs, and write no buffers or images.
+    pub helpers: u32,
     pub block: Block,
     /// The position in `block` of the next instruction.
     pub next: usize,
-    pub local: [Words; LANES],
+    pub local: [Bytes; LANES],
     /// For each function. None is recursive, so one table each is enough.
     values: Vec<IdVec<Value, Row>>,
     waiting: Waiting,
@@ -85,7 +87,7 @@ impl Warp {
             let rows = |function: &Function| IdVec::filled(function.values.len(), Row::default());
             self.values = shader.functions().map(rows).collect();
         }
-        self.local.iter_mut().for_each(Words::clear);
+        self.local.iter_mut().for_each(Bytes::clear);
         (self.first_invocation, self.function) = (first_invocation, shader.callees.len());
         (self.block, self.next, self.active) = (Block::ENTRY, 0, u32::MAX >> (LANES - lane_count));
     }
@@ -130,6 +132,11 @@ impl Warp {
             Source::Value(value) => self.values[self.function][value].get(lane),
             other => other.constant(),
         }
+    }
+
+    /// What `source` is in another lane, which must be running.
+    pub fn read_across(&self, source: Source, lane: usize) -> Option<u64> {
+        self.read(source, lane).filter(|_| self.active >> lane & 1 == 1)
     }
 
     pub fn write(&mut self, value: Value, lane: usize, bits: Option<u64>) {

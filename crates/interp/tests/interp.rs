@@ -3,7 +3,7 @@
 use sassafras_interp::{Cause, Fault, Options, run, run_with};
 use sassafras_ir::Arith::*;
 use sassafras_ir::*;
-use sassafras_workload::{Arg, Fragment, Texture, Work, Workload};
+use sassafras_workload::{Arg, Filter, Fragment, Sampler, Texture, Work, Workload, Wrap};
 
 const UNDEFINED: Source = Source::Undef(Type::U32);
 
@@ -301,13 +301,17 @@ fn red(linear: bool, repeat: bool, [u, v]: [f32; 2], step: f32) -> f32 {
     let colour = b.sample(texture, point, None);
     b.ret(&[colour[0].into()]);
 
-    let fragment = |at: usize| Fragment {
-        coord: [u + step * (at % 2) as f32, v + step * (at / 2) as f32, 0.0, 1.0],
-        inputs: Vec::new(),
+    let fragment = |at: usize| {
+        Fragment::new(
+            [u + step * (at % 2) as f32, v + step * (at / 2) as f32, 0.0, 1.0],
+            Vec::new(),
+        )
     };
     let mut workload = Workload::new(Work::Quads(vec![std::array::from_fn(fragment)]));
-    let levels = vec![[0.0, 1.0, 2.0, 3.0].map(|red| [red; 4]).to_vec(), vec![[10.0; 4]]];
-    workload.textures.push(Texture { width: 2, height: 2, levels, linear, repeat });
+    let levels = [[0.0, 1.0, 2.0, 3.0].map(|red| [red; 4]).to_vec(), vec![[10.0; 4]]];
+    let filter = if linear { Filter::Linear } else { Filter::Nearest };
+    let sampler = Sampler::new(filter, if repeat { Wrap::Repeat } else { Wrap::Clamp });
+    workload.textures.push(Texture::rgba([2, 2], &levels, sampler));
     workload.args.push(Arg::Texture(0));
     f32::from_bits(run(&b.finish(), &workload).unwrap().outputs[0].as_ref().unwrap()[0])
 }

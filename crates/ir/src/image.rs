@@ -33,7 +33,7 @@ pub enum ImageOp {
     Sample,
     /// Gives this channel of the four texels that a linear filter would blend in level 0.
     Gather(u8),
-    /// Gives the texel at integer coordinates, with no sampler. Outside the image that is zeros.
+    /// Gives the texel at integer coordinates, with no sampler. Outside the image its channels are zero.
     Fetch,
     /// Gives the level's extent along each axis, which for a cube are two, and then the layers.
     Size,

@@ -2,7 +2,7 @@
 
 use sassafras_isa::decode_all;
 use sassafras_sm::{MAX_GPRS, MAX_WORKGROUP_THREADS, WARP_LANES, gpr_cap};
-use sassafras_workload::{Arg, Outcome, Work, Workload};
+use sassafras_workload::{Outcome, Work, Workload};
 
 use crate::memory::{self, Bytes};
 use crate::paths::Paths;
@@ -10,9 +10,7 @@ use crate::registers::Registers;
 use crate::row::{LANES, Lanes, Row, each};
 use crate::timing::Clock;
 use crate::warp::{Device, Launch, Threads, Warp};
-use crate::{
-    Counts, Fault, Options, Order, Program, Run, Sightings, Stage, Usage, texture, workgroup,
-};
+use crate::{Counts, Fault, Options, Order, Program, Run, Sightings, Stage, Usage, workgroup};
 
 /// The most local memory that a thread can have.
 const MAX_LOCAL_BYTES: u32 = 512 << 10;
@@ -26,7 +24,7 @@ const BANK_BYTES: u32 = 64 << 10;
 pub fn run(program: &Program, workload: &Workload, options: &Options) -> Result<Run, Fault> {
     let Shape { workgroup_size, grid, invocations } = shape(&program.stage, &workload.work)?;
     let threads = check_limits(program, workgroup_size)?;
-    check_inputs(workload)?;
+    workload.check().map_err(Fault::launch)?;
     let code = decode_all(program.sm, program.code).map_err(|it| Fault::launch(it.to_string()))?;
     if code.is_empty() {
         return Err(Fault::launch("there is no code"));
@@ -65,7 +63,16 @@ pub fn run(program: &Program, workload: &Workload, options: &Options) -> Result<
         }
     }
     let Device { buffers, counts, profile, distances, .. } = device;
-    Ok(Run { outcome: Outcome { buffers, outputs }, counts, profile, distances })
+    Ok(Run {
+        outcome: Outcome {
+            buffers,
+            outputs,
+            textures: workload.textures.iter().map(|texture| texture.bytes.clone()).collect(),
+        },
+        counts,
+        profile,
+        distances,
+    })
 }
 
 /// How the invocations of a workload are grouped.
@@ -105,23 +112,6 @@ fn check_limits(program: &Program, workgroup: [u32; 3]) -> Result<u32, Fault> {
     at_most("shared bytes", program.shared_bytes, MAX_SHARED_BYTES)?;
     at_most("offset of the parameters", program.param_offset, BANK_BYTES)?;
     Ok(threads)
-}
-
-fn check_inputs(workload: &Workload) -> Result<(), Fault> {
-    let is_missing = |arg: &Arg| match *arg {
-        Arg::Buffer(index) => index >= workload.buffers.len(),
-        Arg::Texture(index) => index >= workload.textures.len(),
-        Arg::Bits32(_) | Arg::Bits64(_) => false,
-    };
-    if let Some(at) = workload.args.iter().position(is_missing) {
-        return Err(Fault::launch(format!(
-            "argument {at} names something that the workload lacks"
-        )));
-    }
-    match workload.textures.iter().position(|texture| !texture::is_complete(texture)) {
-        Some(at) => Err(Fault::launch(format!("the levels of texture {at} do not fit its size"))),
-        None => Ok(()),
-    }
 }
 
 fn workgroups([width, height, depth]: [u32; 3]) -> impl Iterator<Item = [u32; 3]> {

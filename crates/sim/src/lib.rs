@@ -17,7 +17,7 @@ mod program;
 mod registers;
 mod rounding;
 mod row;
-mod texture;
+
 mod timing;
 mod warp;
 mod workgroup;

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use sassafras_workload::{Arg, Workload, buffer_address, locate, texture_handle};
+use sassafras_workload::{Workload, buffer_address, locate};
 
 use crate::Program;
 
@@ -93,7 +93,7 @@ pub fn constant_address(index: u32, offset: i32) -> u32 {
 pub fn banks(program: &Program, workload: &Workload, sizes: [[u32; 3]; 2]) -> Vec<Bytes> {
     let first_uniform = usize::from(program.first_uniform_bank);
     let mut banks = vec![Bytes::default(); (first_uniform + workload.uniforms.len()).max(256)];
-    banks[0] = driver_bank(program, &workload.args, sizes);
+    banks[0] = driver_bank(program, workload, sizes);
     for &(bank, bytes) in &program.constants {
         banks[usize::from(bank)].place(0, bytes);
     }
@@ -103,7 +103,7 @@ pub fn banks(program: &Program, workload: &Workload, sizes: [[u32; 3]; 2]) -> Ve
     banks
 }
 
-fn driver_bank(program: &Program, args: &[Arg], [workgroup, grid]: [[u32; 3]; 2]) -> Bytes {
+fn driver_bank(program: &Program, workload: &Workload, [workgroup, grid]: [[u32; 3]; 2]) -> Bytes {
     let layout = program.sm.cuda();
     let mut bank = Bytes::default();
     bank.place(layout.workgroup_size.into(), workgroup.map(u32::to_le_bytes).as_flattened());
@@ -112,17 +112,8 @@ fn driver_bank(program: &Program, args: &[Arg], [workgroup, grid]: [[u32; 3]; 2]
     if let Some(at) = layout.global_descriptor {
         bank.place(at.into(), &DESCRIPTOR.to_le_bytes());
     }
-    let mut end = 0_usize;
-    for &arg in args {
-        let (bits, len) = match arg {
-            Arg::Bits32(bits) => (bits.into(), 4),
-            Arg::Texture(index) => (texture_handle(index).into(), 4),
-            Arg::Bits64(bits) => (bits, 8),
-            Arg::Buffer(index) => (buffer_address(index), 8),
-        };
-        let at = end.next_multiple_of(len);
-        bank.place(program.param_offset as usize + at, &u64::to_le_bytes(bits)[..len]);
-        end = at + len;
+    for (offset, bytes) in workload.laid_out_args() {
+        bank.place(program.param_offset as usize + offset, &bytes);
     }
     bank
 }

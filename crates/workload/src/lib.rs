@@ -1,11 +1,25 @@
 //! The inputs and outputs of one run of a shader.
 //!
 //! The interpreter, the simulator and a GPU all take a [`Workload`] and give an [`Outcome`], so their
-//! results compare directly. This crate holds data only: each runner has its own idea of what it means.
+//! results compare directly. Each runner has its own idea of what a shader means. They share only the
+//! fixed-function units around it: [`Textures`] and [`extrapolate`].
 //!
 //! Internal to sassafras: only what `sassafras-device` re-exports is stable.
 
+mod cube;
+mod format;
+mod fragment;
+mod texture;
+mod unit;
+
+pub use format::{Format, Number, Texel};
+pub use fragment::{Fragment, extrapolate};
 use serde::{Deserialize, Serialize};
+pub use texture::{At, Compare, Filter, Sampler, Shape, Texture, Wrap};
+pub use unit::{Lookup, Sampled, Textures};
+
+/// Where a sampler's number starts in a handle. The bits below it number the texture.
+pub const SAMPLER_SHIFT: u32 = 20;
 
 /// The address of byte 0 of buffer `index` on the interpreter and the simulator.
 ///
@@ -21,9 +35,14 @@ pub fn locate(address: u64) -> Option<(usize, u64)> {
     Some((index, address.checked_sub(buffer_address(index))?))
 }
 
-/// The handle under which a shader samples texture `index`.
+/// The handle of texture `index` with its own sampler.
 pub const fn texture_handle(index: usize) -> u32 {
     index as u32 + 1
+}
+
+/// The handle of sampler `index`. Joined to a texture's by `|`, it replaces that one's sampler.
+pub const fn sampler_handle(index: usize) -> u32 {
+    (index as u32 + 1) << SAMPLER_SHIFT
 }
 
 /// One run of a shader.
@@ -37,6 +56,20 @@ pub struct Workload {
     /// The contents of each uniform block.
     pub uniforms: Vec<Vec<u8>>,
     pub textures: Vec<Texture>,
+    pub samplers: Vec<Sampler>,
+    /// The contents of each [`Arg::Block`].
+    pub blocks: Vec<Vec<u8>>,
+    /// Where the data holds a [`buffer_address`], plus any offset. A runner whose buffers lie
+    /// elsewhere must adjust those 8 bytes.
+    pub pointers: Vec<Pointer>,
+}
+
+/// A byte offset into one of a workload's buffers, uniform blocks or blocks of arguments.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Pointer {
+    InBuffer { index: usize, offset: usize },
+    InUniform { index: usize, offset: usize },
+    InBlock { index: usize, offset: usize },
 }
 
 impl Workload {
@@ -48,7 +81,59 @@ impl Workload {
             buffers: Vec::new(),
             uniforms: Vec::new(),
             textures: Vec::new(),
+            samplers: Vec::new(),
+            blocks: Vec::new(),
+            pointers: Vec::new(),
         }
+    }
+
+    /// Whether the arguments name only what is there, and each texture's fields fit each other.
+    pub fn check(&self) -> Result<(), String> {
+        let is_missing = |arg: &Arg| match *arg {
+            Arg::Buffer(index) => index >= self.buffers.len(),
+            Arg::Texture(index) => index >= self.textures.len(),
+            Arg::Block(index) => index >= self.blocks.len(),
+            Arg::Bits32(_) | Arg::Bits64(_) => false,
+        };
+        if let Some(at) = self.args.iter().position(is_missing) {
+            return Err(format!("argument {at} names something that the workload lacks"));
+        }
+        match self.textures.iter().position(|texture| !texture.is_complete()) {
+            Some(at) => Err(format!("the levels of texture {at} do not match its size")),
+            None => Ok(()),
+        }
+    }
+
+    /// The offset and the bytes of each argument of a workload that passes [`Self::check`].
+    pub fn laid_out_args(&self) -> impl Iterator<Item = (usize, Vec<u8>)> {
+        self.args.iter().scan(0_usize, |end, &arg| {
+            let bytes: Vec<u8> = match arg {
+                Arg::Bits32(bits) => bits.to_le_bytes().into(),
+                Arg::Bits64(bits) => bits.to_le_bytes().into(),
+                Arg::Buffer(index) => buffer_address(index).to_le_bytes().into(),
+                Arg::Texture(index) => texture_handle(index).to_le_bytes().into(),
+                Arg::Block(index) => self.blocks[index].clone(),
+            };
+            let offset =
+                end.next_multiple_of(if matches!(arg, Arg::Block(_)) { 16 } else { bytes.len() });
+            *end = offset + bytes.len();
+            Some((offset, bytes))
+        })
+    }
+
+    /// Replaces the address at each of [`Self::pointers`] by what `moved` makes of it. `None` if a
+    /// pointer lies outside its data, or `moved` gives none.
+    pub fn move_pointers(&mut self, moved: impl Fn(u64) -> Option<u64>) -> Option<()> {
+        for &pointer in &self.pointers {
+            let (data, offset) = match pointer {
+                Pointer::InBuffer { index, offset } => (self.buffers.get_mut(index)?, offset),
+                Pointer::InUniform { index, offset } => (self.uniforms.get_mut(index)?, offset),
+                Pointer::InBlock { index, offset } => (self.blocks.get_mut(index)?, offset),
+            };
+            let bytes = data.get_mut(offset..)?.first_chunk_mut()?;
+            *bytes = moved(u64::from_le_bytes(*bytes))?.to_le_bytes();
+        }
+        Some(())
     }
 }
 
@@ -57,8 +142,8 @@ impl Workload {
 pub enum Work {
     /// Workgroups along x, y and z.
     Grid([u32; 3]),
-    /// Vertices of one instance. A vertex's index is its position in the list.
-    Vertices { instance: u32, vertices: Vec<Attributes> },
+    /// Vertices of one instance. A vertex's index is `first` plus its position in the list.
+    Vertices { first: u32, instance: u32, vertices: Vec<Attributes> },
     /// Blocks of 2 by 2 fragments: top left, top right, bottom left, bottom right.
     Quads(Vec<[Fragment; 4]>),
 }
@@ -66,16 +151,8 @@ pub enum Work {
 /// Four words for each location.
 pub type Attributes = Vec<[u32; 4]>;
 
-/// What the rasteriser gives a fragment.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Fragment {
-    /// x and y in pixels, depth, and 1 / w.
-    pub coord: [f32; 4],
-    /// The values that the shader is to see, already interpolated.
-    pub inputs: Attributes,
-}
-
-/// The value of a parameter. Parameters are laid out in order, each aligned to its size.
+/// The value of a parameter. Parameters are laid out in order, each aligned to its size, and a block
+/// to 16 bytes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Arg {
     Bits32(u32),
@@ -84,19 +161,8 @@ pub enum Arg {
     Buffer(usize),
     /// The 32-bit handle of a texture.
     Texture(usize),
-}
-
-/// A 2D texture with its sampler.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Texture {
-    pub width: u32,
-    pub height: u32,
-    /// RGBA texels of each mip level, row by row. Each level halves the sides, down to 1.
-    pub levels: Vec<Vec<[f32; 4]>>,
-    /// Blend between texels and between levels, or else take the nearest of each.
-    pub linear: bool,
-    /// Repeat outside 0 to 1, or else clamp to the edge.
-    pub repeat: bool,
+    /// The bytes of one of [`Workload::blocks`].
+    Block(usize),
 }
 
 /// What a run leaves behind.
@@ -105,6 +171,8 @@ pub struct Outcome {
     /// Global memory after the run.
     pub buffers: Vec<Vec<u8>>,
     /// For each vertex or fragment, in order, its output words as the shader declares them, or `None`
-    /// for a discarded fragment. Empty for a compute shader.
+    /// for a helper or a discarded fragment. Empty for a compute shader.
     pub outputs: Vec<Option<Vec<u32>>>,
+    /// The bytes of each texture after the run.
+    pub textures: Vec<Vec<u8>>,
 }

@@ -1,7 +1,7 @@
 //! Vertices, fragments and textures. Their data lists whole vertices or pixels, row by row.
 
 use sassafras_ir::Type;
-use sassafras_workload::{Attributes, Fragment, Texture, Work};
+use sassafras_workload::{Attributes, Filter, Fragment, Sampler, Texture, Work, Wrap};
 use serde::Deserialize;
 
 use super::bind::Binder;
@@ -31,18 +31,6 @@ struct Image {
     wrap: Option<Wrap>,
 }
 
-#[derive(Deserialize, PartialEq)]
-enum Filter {
-    Linear,
-    Nearest,
-}
-
-#[derive(Deserialize, PartialEq)]
-enum Wrap {
-    Repeat,
-    Clamp,
-}
-
 /// How many values some data must have.
 #[derive(Clone, Copy)]
 struct Extent {
@@ -60,7 +48,7 @@ impl Binder<'_> {
     pub fn vertices(&mut self, text: Text, instance: Option<Text>) -> Result<Work, InputError> {
         let extent = Extent { items: text.parse::<u32>()? as usize, image: None };
         let vertices = self.attributes(text, extent)?;
-        Ok(Work::Vertices { instance: instance.map_or(Ok(0), Text::parse)?, vertices })
+        Ok(Work::Vertices { first: 0, instance: instance.map_or(Ok(0), Text::parse)?, vertices })
     }
 
     pub fn fragments(&mut self, text: Text) -> Result<Work, InputError> {
@@ -83,7 +71,7 @@ impl Binder<'_> {
                 let (x, y) = (quad % columns * 2 + corner % 2, quad / columns * 2 + corner / 2);
                 let at = y * width as usize + x;
                 let coord = [x as f32 + 0.5, y as f32 + 0.5, depth[at], inverse_w[at]];
-                Fragment { coord, inputs: std::mem::take(&mut inputs[at]) }
+                Fragment::new(coord, std::mem::take(&mut inputs[at]))
             })
         });
         Ok(Work::Quads(quads.collect()))
@@ -103,7 +91,8 @@ impl Binder<'_> {
             let components = input.components.into();
             let words = self.words(text, &data, extent, input.ty, components)?;
             for (attributes, value) in all.iter_mut().zip(words.chunks(components)) {
-                attributes[usize::from(input.location)][..components].copy_from_slice(value);
+                attributes[usize::from(input.location)][input.component.into()..][..components]
+                    .copy_from_slice(value);
             }
         }
         Ok(all)
@@ -121,8 +110,8 @@ impl Binder<'_> {
         while mipmaps != Some(false) && sides != [1, 1] {
             levels.push(halve(&levels[levels.len() - 1], &mut sides));
         }
-        let (linear, repeat) = (filter != Some(Filter::Nearest), wrap != Some(Wrap::Clamp));
-        Ok(Texture { width, height, levels, linear, repeat })
+        let sampler = Sampler::new(filter.unwrap_or(Filter::Linear), wrap.unwrap_or(Wrap::Repeat));
+        Ok(Texture::rgba([width, height], &levels, sampler))
     }
 
     fn floats(

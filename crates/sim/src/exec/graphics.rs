@@ -5,14 +5,14 @@ use sassafras_isa::attribute::{
 };
 use sassafras_isa::{Mod, Reg};
 use sassafras_sm::RegFile;
-use sassafras_workload::{Attributes, Work, texture_handle};
+use sassafras_workload::{Attributes, Lookup, Sampled, Work, texture_handle};
 
 use super::Step;
 use crate::fault::{Checked, fail};
 use crate::row::{LANES, Lanes, Row, each};
 use crate::timing::Timeline;
 use crate::warp::Threads;
-use crate::{FaultKind, Interpolation, Stage, texture};
+use crate::{FaultKind, Interpolation, Stage};
 
 const GENERIC_END: u32 = GENERIC + LOCATIONS * LOCATION_BYTES;
 
@@ -50,7 +50,7 @@ impl Step<'_> {
     }
 
     pub(super) fn ald(&mut self) -> Checked {
-        let Work::Vertices { instance, vertices } = &self.launch.workload.work else {
+        let Work::Vertices { instance, vertices, .. } = &self.launch.workload.work else {
             return self.illegal("only a vertex shader loads attributes");
         };
         self.require_own_vertex()?;
@@ -136,7 +136,7 @@ impl Step<'_> {
             return self.illegal("only a fragment shader has quads to find a level from");
         }
         let [u, v] = [u, v].map(|row| row.poisoned_in(row.poison | !self.lanes));
-        let point = |lane| Some([u.get(lane)?, v.get(lane)?].map(f32::from_bits));
+        let point = |lane| Some([u.get(lane)?, v.get(lane)?, 0].map(f32::from_bits));
         let mut channels = [Row::POISON; 4];
         for lane in each(self.lanes) {
             let mut textures = self.launch.workload.textures.iter().enumerate();
@@ -145,17 +145,19 @@ impl Step<'_> {
             else {
                 return fail(FaultKind::Memory, 1 << lane, "no texture has this handle");
             };
+            let sampled = Sampled { texture, sampler: &texture.sampler };
             let level = || match is_implicit {
                 true => {
                     let [corner, right, below] = [0, 1, 2].map(|place| point(lane & !3 | place));
-                    Some(texture::implicit_level(texture, corner?, right?, below?))
+                    Some(sampled.quad_lod([corner?, right?, below?]))
                 }
                 false => level.get(lane).map(f32::from_bits),
             };
-            let colour =
-                point(lane).zip(level()).map(|(at, level)| texture::sample(texture, at, level));
+            let colour = point(lane)
+                .zip(level())
+                .map(|(point, lod)| sampled.sample(&Lookup { point, lod, ..Lookup::default() }));
             for (channel, row) in channels.iter_mut().enumerate() {
-                row.set(lane, colour.map(|colour| colour[channel].to_bits()));
+                row.set(lane, colour.map(|colour| colour[channel]));
             }
         }
         let mask = self.immediate(2)?;

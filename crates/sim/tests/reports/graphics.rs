@@ -1,7 +1,9 @@
 use sassafras_isa::attribute::{GENERIC, POSITION, VERTEX_ID};
 use sassafras_isa::{Instruction, Mod, Opcode, encode_all};
 use sassafras_sim::{FaultKind, Interpolation, Options, Program, Stage};
-use sassafras_workload::{Fragment, Texture, Work, Workload, texture_handle};
+use sassafras_workload::{
+    Filter, Fragment, Sampler, Texture, Work, Workload, Wrap, texture_handle,
+};
 
 use crate::assemble::*;
 
@@ -17,15 +19,14 @@ fn outputs(stage: Stage, code: &[Instruction], workload: &Workload) -> Outputs {
 /// Runs `code` on a quad whose input is `step` times its pixel position. The texture has a level
 /// of 2 by 2 texels, whose red is 1, 2, 3 and 4, and one of a single texel, whose red is 8.
 fn shade(code: &[Instruction], interpolation: Interpolation, step: f32) -> Outputs {
-    let fragment = |[x, y]: [f32; 2]| Fragment {
-        coord: [x, y, 0.0, 0.5],
-        inputs: vec![[x * step, y * step, 0.0, 0.0].map(f32::to_bits)],
+    let fragment = |[x, y]: [f32; 2]| {
+        Fragment::new([x, y, 0.0, 0.5], vec![[x * step, y * step, 0.0, 0.0].map(f32::to_bits)])
     };
     let quad = [[0.5, 0.5], [1.5, 0.5], [0.5, 1.5], [1.5, 1.5]].map(fragment);
     let level = |reds: &[f32]| reds.iter().map(|&red| [red, 0.0, 0.0, 1.0]).collect();
-    let levels = vec![level(&[1.0, 2.0, 3.0, 4.0]), level(&[8.0])];
+    let levels = [level(&[1.0, 2.0, 3.0, 4.0]), level(&[8.0])];
     let workload = Workload {
-        textures: vec![Texture { width: 2, height: 2, levels, linear: true, repeat: true }],
+        textures: vec![Texture::rgba([2, 2], &levels, Sampler::new(Filter::Linear, Wrap::Repeat))],
         ..Workload::new(Work::Quads(vec![quad]))
     };
     outputs(Stage::Fragment { inputs: vec![interpolation], outputs: vec![0] }, code, &workload)
@@ -42,7 +43,7 @@ fn ipa(to: u8, address: u32) -> Instruction {
 #[test]
 fn every_vertex_output_must_be_stored() {
     let vertices = (0..40).map(|vertex| vec![[100 + vertex; 4]]).collect();
-    let workload = Workload::new(Work::Vertices { instance: 0, vertices });
+    let workload = Workload::new(Work::Vertices { first: 0, instance: 0, vertices });
     let ald =
         |to, address| op(Opcode::Ald, &[], &[r(to)], &[imm(address), RZ.into()]).signals_write(0);
     let ast = op(Opcode::Ast, &[Mod::B64], &[], &[imm(POSITION), RZ.into(), r(0).into()]);

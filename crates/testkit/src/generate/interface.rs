@@ -5,7 +5,7 @@ use std::array;
 use sassafras_ir::{
     Arith, Axis, Builtin, Input, Interpolation, Output, OutputKind, ParamType, Source, Stage, Type,
 };
-use sassafras_workload::{Arg, Attributes, Fragment, Texture, Work};
+use sassafras_workload::{Arg, Attributes, Filter, Fragment, Sampler, Texture, Work, Wrap};
 use strum::VariantArray;
 
 use super::Generator;
@@ -104,7 +104,7 @@ impl Generator {
         self.declare_outputs(OutputKind::Position, 4, 8);
         self.declare_texture();
         let vertices = (0..count).map(|_| self.attributes(0)).collect();
-        self.workload.work = Work::Vertices { instance: self.rng.u32(..9), vertices };
+        self.workload.work = Work::Vertices { first: 0, instance: self.rng.u32(..9), vertices };
         (self.thread, count)
     }
 
@@ -120,7 +120,7 @@ impl Generator {
             // With a power of two for w, perspective correction is exact.
             let coord =
                 [x as f32 + 0.5, y as f32 + 0.5, self.rng.f32(), self.one_of(&[0.5, 1.0, 2.0])];
-            Fragment { coord, inputs: self.attributes(number) }
+            Fragment::new(coord, self.attributes(number))
         };
         let quad = |quad: u32| array::from_fn(|corner| fragment(quad * 4 + corner as u32));
         self.workload.work = Work::Quads((0..quads).map(quad).collect());
@@ -184,9 +184,9 @@ impl Generator {
             let texels = (TEXTURE_SIDE >> level).pow(2);
             (0..texels).map(|_| array::from_fn(|_| self.rng.f32())).collect()
         };
-        let levels = (0..=TEXTURE_SIDE.ilog2()).map(&mut level).collect();
-        let (width, height, repeat) = (TEXTURE_SIDE, TEXTURE_SIDE, self.rng.bool());
-        self.workload.textures.push(Texture { width, height, levels, linear: false, repeat });
+        let levels: Vec<_> = (0..=TEXTURE_SIDE.ilog2()).map(&mut level).collect();
+        let sampler = Sampler::new(Filter::Nearest, self.one_of(&[Wrap::Repeat, Wrap::Clamp]));
+        self.workload.textures.push(Texture::rgba([TEXTURE_SIDE; 2], &levels, sampler));
         self.workload.args.push(Arg::Texture(0));
         self.texture = Some(self.builder.param("texture", ParamType::Texture).into());
     }

@@ -54,6 +54,7 @@ fn a_run_that_does_nothing_or_is_slightly_off_is_caught() {
         let idle = Outcome {
             buffers: sample.workload.buffers.clone(),
             outputs: vec![None; expected.outputs.len()],
+            ..expected.clone()
         };
         assert!(sample.compare(&idle, &expected).is_err(), "{}", sample.name);
 

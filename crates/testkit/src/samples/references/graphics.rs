@@ -97,22 +97,24 @@ fn shade(memory: &Memory, fragment: &Fragment, base: [f64; 4], surface: [f64; 4]
 
 /// Samples a repeating texture at the level that the quad's coordinates imply.
 fn trilinear(texture: &Texture, uv: [f64; 2], quad: [[f64; 2]; 4]) -> [f64; 4] {
-    let sides = [texture.width, texture.height].map(f64::from);
+    let sides = [texture.size[0], texture.size[1]].map(f64::from);
     let step =
         |to: usize| -> [f64; 2] { from_fn(|axis| (quad[to][axis] - quad[0][axis]) * sides[axis]) };
     let footprint = dot(step(1), step(1)).max(dot(step(2), step(2))).sqrt();
-    let level = footprint.log2().clamp(0.0, (texture.levels.len() - 1) as f64);
+    let level = footprint.log2().clamp(0.0, (texture.levels - 1).into());
     let [fine, coarse] = [level.floor(), level.ceil()].map(|at| bilinear(texture, uv, at as usize));
     mix(fine, coarse, level.fract())
 }
 
 fn bilinear(texture: &Texture, [u, v]: [f64; 2], level: usize) -> [f64; 4] {
     let [width, height] =
-        [texture.width, texture.height].map(|side| f64::from((side >> level).max(1)));
+        [texture.size[0], texture.size[1]].map(|side| f64::from((side >> level).max(1)));
     let (x, y) = (u * width - 0.5, v * height - 0.5);
     let texel = |x: f64, y: f64| {
         let at = y.floor().rem_euclid(height) * width + x.floor().rem_euclid(width);
-        texture.levels[level][at as usize].map(f64::from)
+        let start = texture.level_start(level as u32) + 16 * at as usize;
+        let (channels, _) = texture.bytes[start..].as_chunks();
+        from_fn(|channel| f64::from(f32::from_le_bytes(channels[channel])))
     };
     let along_row = |y| mix(texel(x, y), texel(x + 1.0, y), x - x.floor());
     mix(along_row(y), along_row(y + 1.0), y - y.floor())

@@ -26,7 +26,8 @@ pub(super) struct Memory<'a> {
 
 impl<'a> Memory<'a> {
     pub fn new(shader: &'a Shader, workload: &'a Workload) -> Self {
-        let outcome = Outcome { buffers: workload.buffers.clone(), outputs: Vec::new() };
+        let textures = workload.textures.iter().map(|texture| texture.bytes.clone()).collect();
+        let outcome = Outcome { buffers: workload.buffers.clone(), outputs: Vec::new(), textures };
         Self { shader, workload, outcome }
     }
 
