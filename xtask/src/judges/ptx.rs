@@ -23,7 +23,8 @@ pub fn module(sm: Sm, kernels: &str) -> String {
 /// A kernel of 64 threads that runs `body` and stores the 32-bit `r` and the 64-bit `R`.
 ///
 /// The body has the inputs `a`, `b` and `c` of 32 bits and `A`, `B` and `C` of 64, the temporaries
-/// `t`, `u`, `p` and `q`, and the arrays `tile` in shared memory and `frame` in local memory.
+/// `t` and `u`, `x` and `y` of 16 bits, the predicates `p` and `q`, and the arrays `tile` in shared
+/// memory and `frame` in local memory.
 pub fn kernel(name: &str, inputs: Inputs, body: &str) -> String {
     let load = match inputs {
         Inputs::PerLane => {
@@ -38,7 +39,7 @@ pub fn kernel(name: &str, inputs: Inputs, body: &str) -> String {
     format!(
         ".visible .entry {name}(.param .u64 pout, .param .u32 pa, .param .u32 pb, .param .u32 pc,
             .param .u64 pA, .param .u64 pB, .param .u64 pC) .reqntid 32, 2, 1 {{
-         .reg .b32 r, a, b, c, t, u; .reg .b64 R, A, B, C, out; .reg .pred p, q;
+         .reg .b32 r, a, b, c, t, u; .reg .b64 R, A, B, C, out; .reg .b16 x, y; .reg .pred p, q;
          .shared .align 16 .b8 tile[512]; .local .align 16 .b8 frame[64];
          ld.param.u64 out, [pout]; cvta.to.global.u64 out, out;
          mov.u32 t, %tid.x; mad.wide.u32 out, t, 64, out;

@@ -6,7 +6,7 @@ use std::collections::HashSet;
 
 use anyhow::{Context, Result, ensure};
 use sassafras_isa::{decode_all, encode_all};
-use sassafras_sm::Sm;
+use sassafras_sm::{Features, Sm};
 
 use super::ptx::{self, Inputs};
 use crate::nvdisasm::check_listing;
@@ -32,6 +32,15 @@ const STATEMENTS: &[(&str, &str)] = &[
     ("cvt.# R, a; cvt.rn.f32.u64 r, B;", "rzi.s64.f32 rzi.u64.f32 f64.f32"),
     ("bfe.u32 r, a, #; cvt.rn.f32.u32 r, r;", "8,8 16,16"),
     ("#.f64 R, A, B; #.f64 R, R, 0d4000000000000000; cvt.rn.f32.f64 r, R;", "add mul"),
+    ("#.f64 R, A, B; div.rn.f64 R, R, C; sqrt.rn.f64 R, R;", "add.rz mul.rp min max"),
+    ("cvt.# R, A;", "rmi.f64.f64 rzi.s64.f64 rzi.u64.f64 rn.f64.s64 rz.f64.u64"),
+    ("#.f16x2 r, a, b; #.f16x2 r, r, c;", "add sub.ftz mul mul.sat"),
+    ("mov.b32 {x, y}, a; fma.rn.f16 x, x, y, x; #.f16 y, y; mul.rn.f16 x, x, y; cvt.f32.f16 r, x;", "neg abs"),
+    ("fma.rn.f16x2 t, a, b, c; setp.#.f16x2 p|q, t, b; selp.b32 r, a, c, p; @q set.#.f16x2.f16x2 r, a, c;", "lt neu"),
+    ("cvt.# x, a; cvt.rn.f16.f64 y, A; mov.b32 r, {x, y};", "rn.f16.f32 rp.f16.f32 rn.f16.s32 rz.f16.u32 rzi.s16.f32"),
+    ("mov.b32 {x, y}, a; cvt.rmi.f16.f16 x, x; cvt.rzi.s32.f16 r, x; cvt.#.f16 R, y;", "f64 rzi.u64"),
+    ("dp4a.# r, a, b, c;", "u32.u32 s32.u32 u32.s32 s32.s32"),
+    ("atom.global.add.# R, [A+16], B; atom.global.add.noftz.f16x2 r, [C], b; red.global.add.# [B], C;", "f64"),
     ("ld.global.# r, [A+16]; st.global.# [B+-32], r;", "u8 s16 u32"),
     ("ld.#.global.u64 R, [A]; st.#.global.u64 [B], R;", "relaxed.cta relaxed.gpu volatile"),
     ("ld.global.#.v4.u32 {r, t, u, a}, [A]; st.global.v4.u32 [B], {a, u, t, r};", "nc"),
@@ -51,8 +60,16 @@ const STATEMENTS: &[(&str, &str)] = &[
       done: shfl.sync.down.b32 r, r, 1, 31, -1;", "gt.u32"),
 ];
 
+/// Statements that only some versions have.
+#[rustfmt::skip]
+const LATER_STATEMENTS: &[(Features, (&str, &str))] = &[
+    (Features::HALF_FUNCTIONS, ("#.approx.f32 r, a; #.approx.f16x2 r, r;", "tanh ex2")),
+    (Features::AMPERE_ENCODING, ("#.f16x2 r, a, b; cvt.rz.f16x2.f32 r, r, c;", "min max.NaN")),
+];
+
 pub fn judge(sm: Sm) -> Result<String> {
-    let bodies: Vec<String> = (STATEMENTS.iter())
+    let later = LATER_STATEMENTS.iter().filter(|(needs, _)| sm.has(*needs)).map(|(_, it)| it);
+    let bodies: Vec<String> = (STATEMENTS.iter().chain(later))
         .flat_map(|(pattern, words)| words.split(' ').map(|word| pattern.replace('#', word)))
         .collect();
     let kernels = bodies.iter().enumerate().map(|(index, body)| {

@@ -25,7 +25,6 @@ const OF_F64: Suffix = suffix(84, &[(&[F64], 3, ".F64")]);
 const TO_INTEGER: Suffix = suffix(72, &[
     (&[], 0x11, ""), (&[U32], 0x10, ".U32"), (&[S16], 9, ".S16"), (&[U16], 8, ".U16"), (&[S8], 1, ".S8"), (&[U8], 0, ".U8"),
 ]);
-const TO_INTEGER_32: Suffix = suffix(72, TO_INTEGER.choices.split_at(2).0);
 const TO_INTEGER_64: Suffix = suffix(72, &[(&[S64], 0x19, ".S64"), (&[U64], 0x18, ".U64")]);
 const FROM_INTEGER_32: Suffix = suffix(74, &[(&[], 0x801, ""), (&[U32], 0x800, ".U32")]);
 const FROM_INTEGER_64: Suffix = suffix(74, &[(&[S64], 0xc01, ".S64"), (&[U64], 0xc00, ".U64")]);
@@ -44,14 +43,15 @@ fn pair_if_f64(convert: &Instruction) -> u8 {
 pub const ENTRIES: &[Entry] = &[
     entry(Opcode::Frnd, Pipe::Special, &[
         row("FRND", 0x107, &[FTZ, TO_32, FROM_32, TO_WHOLE], UNARY).twin("UFRND", 0x05d, UNIFORM_FLOATS),
-        row("FRND", 0x107, &[fixed!(75, 1), OF_F16, UPPER_HALF, TO_WHOLE], FROM_F16).forms(NO_IMMEDIATE),
+        row("FRND", 0x107, &[fixed!(75, 1), OF_F16, UPPER_HALF, TO_WHOLE], FROM_F16)
+            .forms(NO_IMMEDIATE).twin("UFRND", 0x05d, UNIFORM_FLOATS),
         row("FRND", 0x113, &[fixed!(75, 3), OF_F64, TO_WHOLE], FROM_DOUBLE),
     ]).widths(&[(D, pair_if_f64), (S0, pair_if_f64)]),
     entry(Opcode::F2i, Pipe::Special, &[
-        row("F2I", 0x105, &[FTZ, TO_INTEGER, FROM_32, TO_WHOLE, NTZ], UNARY),
-        row("UF2I", 0x05c, &[FTZ, TO_INTEGER_32, FROM_32, TO_WHOLE, NTZ], UNARY).on(UNIFORM_FLOATS).only_uniform(),
+        row("F2I", 0x105, &[FTZ, TO_INTEGER, FROM_32, TO_WHOLE, NTZ], UNARY).twin("UF2I", 0x05c, UNIFORM_FLOATS),
         row("F2I", 0x111, &[FTZ, TO_INTEGER_64, FROM_32, TO_WHOLE, NTZ], UNARY),
-        row("F2I", 0x105, &[TO_INTEGER, OF_F16, UPPER_HALF, TO_WHOLE, NTZ], FROM_F16).forms(NO_IMMEDIATE),
+        row("F2I", 0x105, &[TO_INTEGER, OF_F16, UPPER_HALF, TO_WHOLE, NTZ], FROM_F16)
+            .forms(NO_IMMEDIATE).twin("UF2I", 0x05c, UNIFORM_FLOATS),
         row("F2I", 0x111, &[TO_INTEGER_64, OF_F16, UPPER_HALF, TO_WHOLE, NTZ], FROM_F16).forms(NO_IMMEDIATE),
         row("F2I", 0x111, &[TO_INTEGER, OF_F64, TO_WHOLE, NTZ], FROM_DOUBLE),
         row("F2I", 0x111, &[TO_INTEGER_64, OF_F64, TO_WHOLE, NTZ], FROM_DOUBLE),
