@@ -209,8 +209,7 @@ pub enum Opcode {
     /// w. `offset` is `RZ` without `Offset`; it holds x and, above it, y, as signed 16-bit counts of
     /// 1/4096 pixel from the centre. When each sample is shaded, `Centroid` is at the sample.
     Ipa,
-    /// `d <- [Covmask | MyIndex]`: the pixel's covered samples, the shaded sample's number, or with no
-    /// suffix the count of samples.
+    /// `d <- [Covmask | MyIndex]`: the pixel's covered samples, or the shaded sample's number.
     Pixld,
     /// `d (first two channels), d (the others), p <- a, b, channel mask, handle [shape, Lz | Lb | Ll | Lc |
     /// Lblc, Aoffi, Dc, Ndv, Nodep, Scr]`: a filtered sample. See [`image`](crate::image) for the

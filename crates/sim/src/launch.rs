@@ -2,12 +2,12 @@
 
 use sassafras_isa::decode_all;
 use sassafras_sm::{MAX_GPRS, MAX_WORKGROUP_THREADS, WARP_LANES, gpr_cap};
-use sassafras_workload::{Outcome, Work, Workload};
+use sassafras_workload::{Outcome, Textures, Work, Workload};
 
 use crate::memory::{self, Bytes};
 use crate::paths::Paths;
 use crate::registers::Registers;
-use crate::row::{LANES, Lanes, Row, each};
+use crate::row::{LANES, Lanes, Row, each, lanes_where};
 use crate::timing::Clock;
 use crate::warp::{Device, Launch, Threads, Warp};
 use crate::{Counts, Fault, Options, Order, Program, Run, Sightings, Stage, Usage, workgroup};
@@ -39,6 +39,7 @@ pub fn run(program: &Program, workload: &Workload, options: &Options) -> Result<
     };
     let mut device = Device {
         buffers: workload.buffers.clone(),
+        textures: Textures::new(workload),
         shared: Bytes::default(),
         counts: Counts::ZERO,
         profile: vec![Usage::default(); code.len()],
@@ -52,7 +53,7 @@ pub fn run(program: &Program, workload: &Workload, options: &Options) -> Result<
     for id in workgroups(grid) {
         let threads = invocations.map_or(threads, |all| threads.min(all - id[0] * threads));
         let warps = 0..threads.div_ceil(WARP_LANES);
-        let mut warps: Vec<_> = warps.map(|warp| new_warp(program, id, warp, threads)).collect();
+        let mut warps: Vec<_> = warps.map(|warp| new_warp(&launch, id, warp, threads)).collect();
         device.shared = Bytes::poison(program.shared_bytes as usize);
         workgroup::run(&launch, &mut device, &mut warps, random.as_mut())?;
         for warp in &warps {
@@ -62,17 +63,9 @@ pub fn run(program: &Program, workload: &Workload, options: &Options) -> Result<
             }
         }
     }
-    let Device { buffers, counts, profile, distances, .. } = device;
-    Ok(Run {
-        outcome: Outcome {
-            buffers,
-            outputs,
-            textures: workload.textures.iter().map(|texture| texture.bytes.clone()).collect(),
-        },
-        counts,
-        profile,
-        distances,
-    })
+    let Device { buffers, textures, counts, profile, distances, .. } = device;
+    let outcome = Outcome { buffers, outputs, textures: textures.into_bytes() };
+    Ok(Run { outcome, counts, profile, distances })
 }
 
 /// How the invocations of a workload are grouped.
@@ -124,7 +117,12 @@ fn first_lanes(count: u32) -> Lanes {
     Lanes::MAX >> (WARP_LANES - count.min(WARP_LANES))
 }
 
-fn new_warp(program: &Program, workgroup: [u32; 3], warp: u32, threads: u32) -> Warp {
+fn new_warp(launch: &Launch, workgroup: [u32; 3], warp: u32, threads: u32) -> Warp {
+    let program = launch.program;
+    let fragments = match &launch.workload.work {
+        Work::Quads(quads) => &quads.as_flattened()[workgroup[0] as usize * LANES..],
+        _ => &[],
+    };
     let output_words = match &program.stage {
         Stage::Compute { .. } => 0,
         Stage::Vertex { outputs } => outputs.iter().map(|&(_, words)| usize::from(words)).sum(),
@@ -139,7 +137,7 @@ fn new_warp(program: &Program, workgroup: [u32; 3], warp: u32, threads: u32) -> 
             registers: Registers::new(program.sm, program.gprs),
             local: Bytes::poison(program.local_bytes as usize * LANES),
             outputs: vec![Row::POISON; output_words],
-            killed: 0,
+            helpers: lanes_where(|lane| fragments.get(lane).is_some_and(|it| it.helper)),
         },
     }
 }

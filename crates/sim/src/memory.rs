@@ -106,11 +106,13 @@ pub fn banks(program: &Program, workload: &Workload, sizes: [[u32; 3]; 2]) -> Ve
 fn driver_bank(program: &Program, workload: &Workload, [workgroup, grid]: [[u32; 3]; 2]) -> Bytes {
     let layout = program.sm.cuda();
     let mut bank = Bytes::default();
-    bank.place(layout.workgroup_size.into(), workgroup.map(u32::to_le_bytes).as_flattened());
-    bank.place(layout.grid_size.into(), grid.map(u32::to_le_bytes).as_flattened());
-    bank.place(layout.stack_pointer.into(), &STACK_TOP.to_le_bytes());
-    if let Some(at) = layout.global_descriptor {
-        bank.place(at.into(), &DESCRIPTOR.to_le_bytes());
+    if program.has_cuda_constants() {
+        bank.place(layout.workgroup_size.into(), workgroup.map(u32::to_le_bytes).as_flattened());
+        bank.place(layout.grid_size.into(), grid.map(u32::to_le_bytes).as_flattened());
+        bank.place(layout.stack_pointer.into(), &STACK_TOP.to_le_bytes());
+        if let Some(at) = layout.global_descriptor {
+            bank.place(at.into(), &DESCRIPTOR.to_le_bytes());
+        }
     }
     for (offset, bytes) in workload.laid_out_args() {
         bank.place(program.param_offset as usize + offset, &bytes);

@@ -16,10 +16,10 @@ pub struct Program<'a> {
     pub gprs: u32,
     /// Shared bytes of a workgroup, from the SM's first shared address.
     pub shared_bytes: u32,
-    /// Local bytes of a thread. In a compute shader they end at the stack pointer in bank 0, and in
-    /// the other stages they start at address 0.
+    /// Local bytes of a thread. In a compute shader under CUDA's ABI they end at the stack pointer
+    /// in bank 0, and otherwise they start at address 0.
     pub local_bytes: u32,
-    /// The byte offset of the first parameter in bank 0.
+    /// The byte offset of the first parameter in bank 0. If it is 0, none of CUDA's constants are there.
     pub param_offset: u32,
     /// The number and contents of each constant bank that comes with the code.
     pub constants: Vec<(u8, &'a [u8])>,
@@ -42,6 +42,14 @@ impl<'a> Program<'a> {
             first_uniform_bank: 4,
             stage,
         }
+    }
+
+    pub(crate) fn has_cuda_constants(&self) -> bool {
+        self.param_offset != 0
+    }
+
+    pub(crate) fn has_stack_pointer(&self) -> bool {
+        self.has_cuda_constants() && matches!(self.stage, Stage::Compute { .. })
     }
 }
 

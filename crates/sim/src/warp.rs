@@ -2,7 +2,7 @@
 
 use sassafras_isa::{INSTRUCTION_BYTES, Instruction};
 use sassafras_sm::Pipe;
-use sassafras_workload::Workload;
+use sassafras_workload::{Textures, Workload};
 
 use crate::exec::Step;
 use crate::fault::{Checked, Problem, fail};
@@ -27,6 +27,7 @@ pub struct Launch<'a> {
 /// What the warps of a run change.
 pub struct Device {
     pub buffers: Vec<Vec<u8>>,
+    pub textures: Textures,
     /// The shared memory of the workgroup that is running.
     pub shared: Bytes,
     pub counts: Counts,
@@ -44,8 +45,8 @@ pub struct Threads {
     pub local: Bytes,
     /// Each output word of a vertex or fragment.
     pub outputs: Vec<Row>,
-    /// The fragments that were dropped. Their lanes go on, as helpers of their quads.
-    pub killed: Lanes,
+    /// The fragments that cover no sample, or were killed. They run on for the sake of their quads.
+    pub helpers: Lanes,
 }
 
 pub struct Warp {

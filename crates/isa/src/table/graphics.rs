@@ -40,7 +40,7 @@ pub const ENTRIES: &[Entry] = &[
     ]),
     entry(Opcode::Pixld, Pipe::Shared, &[
         row("PIXLD", 0x925, &[
-            suffix(78, &[(&[], 0, ""), (&[Covmask], 1, ".COVMASK"), (&[MyIndex], 3, ".MY_INDEX")]), fixed!(81, 7),
+            suffix(78, &[(&[Covmask], 1, ".COVMASK"), (&[MyIndex], 3, ".MY_INDEX")]), fixed!(81, 7),
         ], &[DST]),
     ]),
     entry(Opcode::Kill, Pipe::Control, &[row("KILL", 0x95b, &[fixed!(87, 7)], &[])]).least_stall(&[(Versions::ALL, 5)]),

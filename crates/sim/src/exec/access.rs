@@ -3,10 +3,10 @@
 use sassafras_isa::{Mod, Operand};
 
 use super::Step;
+use crate::FaultKind;
 use crate::fault::{Checked, fail};
 use crate::memory::{self, DESCRIPTOR, STACK_TOP, find_global, offset_in};
 use crate::row::{LANES, Lanes, Row, each, join, split};
-use crate::{FaultKind, Stage};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Space {
@@ -34,7 +34,7 @@ impl Size {
         self.bytes.min(4)
     }
 
-    fn extend(self, bits: u32) -> u32 {
+    pub fn extend(self, bits: u32) -> u32 {
         let unused = 32 - 8 * self.bytes_per_word();
         if self.is_signed { ((bits << unused) as i32 >> unused) as u32 } else { bits }
     }
@@ -129,8 +129,7 @@ impl Step<'_> {
                     .map(Place::Shared)
             }
             Space::Local => {
-                let is_compute = matches!(program.stage, Stage::Compute { .. });
-                let end = if is_compute { STACK_TOP } else { program.local_bytes };
+                let end = if program.has_stack_pointer() { STACK_TOP } else { program.local_bytes };
                 let frame = u64::from(end - program.local_bytes)..end.into();
                 offset_in(frame, address, bytes)
                     .map(|at| Place::Local(lane * program.local_bytes as usize + at))
@@ -164,9 +163,9 @@ impl Step<'_> {
         }
     }
 
-    /// The lanes whose writes to `space` take effect: not those of dropped fragments.
+    /// The lanes whose writes to `space` take effect: not helpers.
     pub(super) fn writers(&self, space: Space) -> Lanes {
-        if space == Space::Global { self.lanes & !self.threads.killed } else { self.lanes }
+        if space == Space::Global { self.lanes & !self.threads.helpers } else { self.lanes }
     }
 
     /// Data for memory. Global memory cannot hold poison.

@@ -101,7 +101,7 @@ impl Step<'_> {
         Ok(old)
     }
 
-    fn write_old(&mut self, old: &[Row]) -> Checked {
+    pub(super) fn write_old(&mut self, old: &[Row]) -> Checked {
         match self.instruction.results.len() {
             0 => Ok(()),
             1 => self.write_words(0, old),

@@ -1,11 +1,12 @@
-//! Attributes, interpolation, textures and the outputs of vertices and fragments.
+//! Attributes, interpolation and the outputs of vertices and fragments.
 
 use sassafras_isa::attribute::{
-    GENERIC, INSTANCE_ID, LOCATION_BYTES, LOCATIONS, POSITION, VERTEX_ID,
+    DISTANCES, FRONT_FACING, GENERIC, INSTANCE_ID, LAYER, LOCATION_BYTES, LOCATIONS, POINT_COORD,
+    POSITION, PRIMITIVE_ID, VERTEX_ID, VIEWPORT_INDEX,
 };
 use sassafras_isa::{Mod, Reg};
 use sassafras_sm::RegFile;
-use sassafras_workload::{Attributes, Lookup, Sampled, Work, texture_handle};
+use sassafras_workload::{Attributes, Fragment, Work, extrapolate};
 
 use super::Step;
 use crate::fault::{Checked, fail};
@@ -14,6 +15,7 @@ use crate::timing::Timeline;
 use crate::warp::Threads;
 use crate::{FaultKind, Interpolation, Stage};
 
+const POINT_COORD_END: u32 = POINT_COORD + 8;
 const GENERIC_END: u32 = GENERIC + LOCATIONS * LOCATION_BYTES;
 
 fn location(address: u32) -> usize {
@@ -22,6 +24,37 @@ fn location(address: u32) -> usize {
 
 fn attribute(attributes: &Attributes, address: u32) -> Option<u32> {
     attributes.get(location(address)).map(|words| words[address as usize / 4 % 4])
+}
+
+/// How the word at `address` is interpolated, if the program has one there.
+fn interpolation(inputs: &[Interpolation], address: u32) -> Option<Interpolation> {
+    match address {
+        POSITION..GENERIC | POINT_COORD..POINT_COORD_END => Some(Interpolation::Linear),
+        GENERIC..GENERIC_END => inputs.get(location(address)).copied(),
+        DISTANCES..POINT_COORD => Some(Interpolation::Perspective),
+        PRIMITIVE_ID | LAYER | VIEWPORT_INDEX | FRONT_FACING => Some(Interpolation::Flat),
+        _ => None,
+    }
+}
+
+/// The value that the shader is to see at `address`.
+fn fragment_word(fragment: &Fragment, address: u32) -> Option<u32> {
+    let word_from = |first: u32| (address - first) as usize / 4;
+    Some(match address {
+        PRIMITIVE_ID => fragment.primitive,
+        LAYER => fragment.layer,
+        VIEWPORT_INDEX => fragment.viewport,
+        FRONT_FACING => u32::from(fragment.front_facing).wrapping_neg(),
+        POSITION..GENERIC => fragment.coord[word_from(POSITION)].to_bits(),
+        DISTANCES..POINT_COORD => fragment.distances[word_from(DISTANCES)].to_bits(),
+        POINT_COORD..POINT_COORD_END => fragment.point_coord[word_from(POINT_COORD)].to_bits(),
+        _ => attribute(&fragment.inputs, address)?,
+    })
+}
+
+/// Pixels along x and y. Hardware keeps the sixteenths, from -8 to 7.
+fn pixel_offset(packed: u32) -> [f32; 2] {
+    [packed, packed >> 16].map(|along| ((along << 20) as i32 >> 28) as f32 / 16.0)
 }
 
 impl Step<'_> {
@@ -50,7 +83,7 @@ impl Step<'_> {
     }
 
     pub(super) fn ald(&mut self) -> Checked {
-        let Work::Vertices { instance, vertices, .. } = &self.launch.workload.work else {
+        let Work::Vertices { first, instance, vertices } = &self.launch.workload.work else {
             return self.illegal("only a vertex shader loads attributes");
         };
         self.require_own_vertex()?;
@@ -58,7 +91,7 @@ impl Step<'_> {
             self.per_invocation(|vertex| match address {
                 GENERIC..GENERIC_END => attribute(&vertices[vertex], address),
                 INSTANCE_ID => Some(*instance),
-                VERTEX_ID => Some(vertex as u32),
+                VERTEX_ID => Some(first.wrapping_add(vertex as u32)),
                 _ => None,
             })
         });
@@ -93,86 +126,49 @@ impl Step<'_> {
         else {
             return self.illegal("only a fragment shader interpolates");
         };
-        let (address, fragments) = (self.immediate(0)?, quads.as_flattened());
-        let mode = match address {
-            POSITION..GENERIC => Some(Interpolation::Linear),
-            GENERIC..GENERIC_END => inputs.get(location(address)).copied(),
-            _ => None,
-        };
-        let Some(mode) = mode else {
+        let address = self.immediate(0)?;
+        let Some(mode) = interpolation(inputs, address) else {
             return fail(FaultKind::Memory, self.lanes, format!("no input is at {address:#x}"));
         };
         if !self.has(if mode == Interpolation::Flat { Mod::Constant } else { Mod::Pass }) {
             return self.illegal(format!("the suffix does not fit an input that is {mode:?}"));
         }
+        let offsets = self.source(1)?;
         let value = self.per_invocation(|fragment| {
-            let (coord, inputs) = (fragments[fragment].coord, &fragments[fragment].inputs);
-            if address < GENERIC {
-                return Some(coord[address as usize / 4 % 4].to_bits());
+            let (quad, corner) = (&quads[fragment / 4], fragment % 4);
+            if mode == Interpolation::Flat {
+                return fragment_word(&quad[corner], address);
             }
-            attribute(inputs, address).map(|bits| match mode {
-                Interpolation::Perspective => (f32::from_bits(bits) * coord[3]).to_bits(),
-                Interpolation::Linear | Interpolation::Flat => bits,
-            })
+            let offset = match self.has(Mod::Centroid) {
+                true => quad[corner].centroid,
+                false => pixel_offset(offsets.get(fragment % LANES)?),
+            };
+            let [a, b, c, d] = quad.each_ref().map(|it| {
+                let value = f32::from_bits(fragment_word(it, address)?);
+                Some(if mode == Interpolation::Perspective { value * it.coord[3] } else { value })
+            });
+            Some(extrapolate([a?, b?, c?, d?], corner, offset).to_bits())
         });
         self.write(0, value)?;
         self.write(1, Row::POISON)
     }
 
-    fn handle_and_level(&mut self) -> Checked<(Row, Row)> {
-        if !self.is_zero_register(3) {
-            return Ok((self.word(3, 0, 2)?, self.source(1)?));
-        }
-        let [handle, level, ..] = self.vector(1, if self.has(Mod::Ll) { 2 } else { 1 })?;
-        Ok((handle, level))
-    }
-
-    pub(super) fn tex(&mut self) -> Checked {
-        let [u, v] = self.pair(0)?;
-        let (handle, level) = self.handle_and_level()?;
-        handle.require_defined(self.lanes, "the texture's handle")?;
-        let is_implicit = !self.has(Mod::Ll) && !self.has(Mod::Lz);
-        if is_implicit && !matches!(self.launch.program.stage, Stage::Fragment { .. }) {
-            return self.illegal("only a fragment shader has quads to find a level from");
-        }
-        let [u, v] = [u, v].map(|row| row.poisoned_in(row.poison | !self.lanes));
-        let point = |lane| Some([u.get(lane)?, v.get(lane)?, 0].map(f32::from_bits));
-        let mut channels = [Row::POISON; 4];
-        for lane in each(self.lanes) {
-            let mut textures = self.launch.workload.textures.iter().enumerate();
-            let Some((_, texture)) =
-                textures.find(|&(at, _)| texture_handle(at) == handle.values[lane])
-            else {
-                return fail(FaultKind::Memory, 1 << lane, "no texture has this handle");
-            };
-            let sampled = Sampled { texture, sampler: &texture.sampler };
-            let level = || match is_implicit {
-                true => {
-                    let [corner, right, below] = [0, 1, 2].map(|place| point(lane & !3 | place));
-                    Some(sampled.quad_lod([corner?, right?, below?]))
-                }
-                false => level.get(lane).map(f32::from_bits),
-            };
-            let colour = point(lane)
-                .zip(level())
-                .map(|(point, lod)| sampled.sample(&Lookup { point, lod, ..Lookup::default() }));
-            for (channel, row) in channels.iter_mut().enumerate() {
-                row.set(lane, colour.map(|colour| colour[channel]));
-            }
-        }
-        let mask = self.immediate(2)?;
-        let wanted: Vec<_> = each(mask & 0xf).map(|channel| channels[channel]).collect();
-        let (first, second) = wanted.split_at(wanted.len().min(2));
-        self.write_words(0, first)?;
-        self.write_words(1, second)?;
-        self.write(2, Row::POISON)
+    pub(super) fn pixld(&mut self) -> Checked {
+        let Work::Quads(quads) = &self.launch.workload.work else {
+            return self.illegal("only a fragment shader has a pixel");
+        };
+        let fact = self.required::<fn(&Fragment) -> u32>(&[
+            (Mod::Covmask, |fragment| fragment.sample_mask),
+            (Mod::MyIndex, |fragment| fragment.sample_id),
+        ])?;
+        self.write(0, self.per_invocation(|at| Some(fact(&quads.as_flattened()[at]))))
     }
 
     pub(super) fn kill(&mut self) -> Checked {
         if !matches!(self.launch.program.stage, Stage::Fragment { .. }) {
             return self.illegal("only a fragment can be dropped");
         }
-        self.threads.killed |= self.lanes;
+        self.threads.helpers |= self.lanes;
         Ok(())
     }
 }
@@ -180,7 +176,7 @@ impl Step<'_> {
 impl Threads {
     /// Takes the outputs of `lanes`, which exit.
     pub fn finish(&mut self, stage: &Stage, lanes: Lanes, timeline: &Timeline) -> Checked {
-        let lanes = lanes & !self.killed;
+        let lanes = lanes & !self.helpers;
         if let Stage::Fragment { outputs, .. } = stage {
             for (output, &index) in self.outputs.iter_mut().zip(outputs) {
                 let reg = Reg::new(RegFile::R, index);
@@ -197,7 +193,7 @@ impl Threads {
 
     /// The output words of a lane that has exited, unless its fragment was dropped.
     pub fn output(&self, lane: usize) -> Option<Vec<u32>> {
-        let is_kept = self.killed >> lane & 1 == 0;
+        let is_kept = self.helpers >> lane & 1 == 0;
         is_kept.then(|| self.outputs.iter().map(|word| word.values[lane]).collect())
     }
 }

@@ -24,6 +24,7 @@ impl Step<'_> {
         let below = |lane: usize| Lanes::MAX.unbounded_shr(WARP_LANES - lane as u32);
         Ok(match selector {
             special::LANE_ID => Row::from_fn(|lane| lane as u32),
+            special::THREAD_KILL => Row::from_fn(|lane| self.threads.helpers >> lane & 1),
             special::TID_X => Row::from_fn(|lane| thread(lane) % width),
             special::TID_Y => Row::from_fn(|lane| thread(lane) / width % height),
             special::TID_Z => Row::from_fn(|lane| thread(lane) / width / height),

@@ -15,7 +15,9 @@ mod integer;
 mod lanes;
 mod logic;
 mod operands;
+mod surface;
 mod tables;
+mod texture;
 
 use sassafras_isa::{Instruction, Opcode};
 use sassafras_sm::Pipe;
@@ -134,18 +136,14 @@ impl Step<'_> {
             Opcode::Ald => self.ald(),
             Opcode::Ast => self.ast(),
             Opcode::Ipa => self.ipa(),
-            Opcode::Tex => self.tex(),
-            Opcode::Pixld
-            | Opcode::Tld
-            | Opcode::Tld4
-            | Opcode::Txd
-            | Opcode::Tmml
-            | Opcode::Txq
-            | Opcode::Suld
-            | Opcode::Sust
-            | Opcode::Suatom
-            | Opcode::SuatomCas
-            | Opcode::Sured => self.illegal("the simulator lacks this instruction"),
+            Opcode::Pixld => self.pixld(),
+            Opcode::Tex | Opcode::Tld | Opcode::Tld4 | Opcode::Txd | Opcode::Tmml | Opcode::Txq => {
+                self.texture()
+            }
+            Opcode::Suld => self.suld(),
+            Opcode::Sust => self.sust(),
+            Opcode::Suatom | Opcode::Sured => self.suatom(),
+            Opcode::SuatomCas => self.suatom_cas(),
             Opcode::Kill => self.kill(),
 
             Opcode::Nop | Opcode::Endcollective => Ok(()),
@@ -175,7 +173,10 @@ impl Step<'_> {
         }
         self.threads.registers.check_operand(guard.reg, 1, self.path)?;
         let row = self.threads.registers.read(guard.reg, self.path)?;
-        if matches!(self.pipe, Pipe::Control | Pipe::Shared | Pipe::Memory | Pipe::Vote) {
+        if matches!(
+            self.pipe,
+            Pipe::Control | Pipe::Shared | Pipe::Memory | Pipe::Surface | Pipe::Vote
+        ) {
             row.require_defined(self.path, "the guard")?;
         }
         self.undecided = row.poison & self.path;
