@@ -8,7 +8,6 @@ use std::mem::{replace, take};
 use sassafras_ir::limits::MAX_CALL_WORDS;
 use sassafras_ir::{Block, Function, Source, Type};
 
-use super::values::TYPES;
 use super::{Generator, Scope};
 
 const MAX_NESTING: usize = 3;
@@ -77,7 +76,7 @@ impl Generator {
         let mut room = self.one_of(&[0, 1, 2, 3, 4, 7, MAX_CALL_WORDS, MAX_CALL_WORDS]);
         let mut types = Vec::new();
         while room > 0 {
-            let ty = Some(self.one_of(TYPES)).filter(|ty| ty.words() <= room).unwrap_or(Type::U32);
+            let ty = Some(self.any_type()).filter(|ty| ty.words() <= room).unwrap_or(Type::U32);
             room -= ty.words();
             types.push(ty);
         }

@@ -3,7 +3,8 @@
 use std::array;
 
 use sassafras_ir::{
-    Arith, Axis, Builtin, Input, Interpolation, Output, OutputKind, ParamType, Source, Stage, Type,
+    Arith, Axis, Builtin, Input, Interpolation, Output, OutputKind, ParamType, Sampling, Source,
+    Stage, Type,
 };
 use sassafras_workload::{Arg, Attributes, Filter, Fragment, Sampler, Texture, Work, Wrap};
 use strum::VariantArray;
@@ -47,6 +48,9 @@ impl Generator {
             self.declare_scalar(&format!("scalar{index}"));
         }
         self.declare_memory(number, count);
+        if self.is_rich {
+            self.declare_images(count);
+        }
         // A word whose every bit varies from lane to lane.
         let noise = self.builder.binary(Arith::IAdd, number, salt);
         let noise = self.builder.binary(Arith::IMul, noise, 0x9e37_79b1u32);
@@ -55,9 +59,13 @@ impl Generator {
 
     fn declare_scalar(&mut self, name: &str) {
         use ParamType::*;
-        let ty = self.one_of(&[U32, I32, U64, I64, F32]);
+        let ty = if self.is_rich && self.chance(30) {
+            F64
+        } else {
+            self.one_of(&[U32, I32, U64, I64, F32])
+        };
         let bits = self.bits(ty.value_type());
-        let is_wide = ty.value_type() == Type::U64;
+        let is_wide = ty.value_type().bits() == 64;
         self.workload.args.push(if is_wide { Arg::Bits64(bits) } else { Arg::Bits32(bits as u32) });
         let value = self.builder.param(name, ty);
         self.offer(value, true);
@@ -124,6 +132,9 @@ impl Generator {
         };
         let quad = |quad: u32| array::from_fn(|corner| fragment(quad * 4 + corner as u32));
         self.workload.work = Work::Quads((0..quads).map(quad).collect());
+        if self.is_rich {
+            self.vary_fragments();
+        }
         (self.thread, quads * 4)
     }
 
@@ -134,7 +145,11 @@ impl Generator {
             self.one_of(Interpolation::VARIANTS)
         };
         let name = format!("input{location}");
-        let input = Input { interpolation, ..Input::new(name, location, ty, components) };
+        let mut input = Input { interpolation, ..Input::new(name, location, ty, components) };
+        if self.is_rich {
+            (input.component, input.sampling) =
+                (self.rng.u8(..=4 - components), self.one_of(Sampling::VARIANTS));
+        }
         self.builder.input(input).into_iter().map(Source::from).collect()
     }
 
@@ -170,9 +185,24 @@ impl Generator {
             outputs.push((OutputKind::Location(location), ty, self.rng.u8(1..=4)));
         }
         outputs.extend(self.chance(60).then_some((special, Type::F32, special_components)));
+        if self.is_rich {
+            use OutputKind::*;
+            let kinds = if special == Depth {
+                &[SampleMask][..]
+            } else {
+                &[PointSize, Layer, ViewportIndex, ClipDistance(0), CullDistance(5)]
+            };
+            let kind = self.one_of(kinds);
+            outputs.extend(kind.shape().map(|(ty, components)| (kind, ty, components)));
+        }
         for (index, (kind, ty, components)) in outputs.into_iter().enumerate() {
             let name = format!("output{index}");
-            self.builder.shader.outputs.push(Output::new(name, kind, ty, components));
+            let is_packed = self.is_rich && kind.shape().is_none();
+            let component = if is_packed { self.rng.u8(..=4 - components) } else { 0 };
+            self.builder
+                .shader
+                .outputs
+                .push(Output { component, ..Output::new(name, kind, ty, components) });
         }
     }
 
@@ -226,8 +256,10 @@ impl Generator {
     pub(super) fn builtin(&mut self) {
         use Builtin::*;
         let axis = self.one_of(Axis::VARIANTS);
-        let builtin = match self.builder.shader.stage {
+        let stage = self.builder.shader.stage;
+        let builtin = match stage {
             Stage::Vertex => self.one_of(&[LaneId, VertexIndex, InstanceIndex]),
+            Stage::Fragment if self.is_rich && self.chance(70) => self.fragment_builtin(),
             Stage::Fragment => self.one_of(&[LaneId, FragCoord(axis), FragInverseW]),
             _ => self.one_of(&[
                 LaneId,

@@ -4,7 +4,6 @@ use sassafras_ir::{Arith, Builtin, Shuffle, Source, Type, Value, Vote};
 use strum::VariantArray;
 
 use super::Generator;
-use super::values::DATA_TYPES;
 
 impl Generator {
     pub(super) fn vote(&mut self) {
@@ -21,7 +20,8 @@ impl Generator {
         if self.in_irreducible {
             return;
         }
-        let (mode, ty) = (self.one_of(Shuffle::VARIANTS), self.one_of(DATA_TYPES));
+        let modes = &Shuffle::VARIANTS[..Shuffle::VARIANTS.len() - usize::from(!self.is_rich)];
+        let (mode, ty) = (self.one_of(modes), self.data_type());
         let (uniform_value, uniform_lane) = (self.wants_uniform(), self.wants_uniform());
         let (value, lane) =
             (self.operand(ty, uniform_value), self.operand(Type::U32, uniform_lane));
@@ -41,6 +41,13 @@ impl Generator {
             Shuffle::Up => builder.binary(Arith::ISub, own, operand).into(),
             Shuffle::Down => builder.binary(Arith::IAdd, own, operand).into(),
             Shuffle::Xor => builder.binary(Arith::Xor, own, operand).into(),
+            Shuffle::Quad => {
+                let (quad, corner) = (
+                    builder.binary(Arith::And, own, !3u32),
+                    builder.binary(Arith::And, operand, 3u32),
+                );
+                builder.binary(Arith::Or, quad, corner).into()
+            }
             _ => operand,
         };
         let shifted = builder.binary(Arith::UShr, running, lane);

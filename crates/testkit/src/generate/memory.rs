@@ -1,13 +1,13 @@
 //! Loads, stores and atomics, in windows of memory where no other thread interferes.
 
 use sassafras_ir::{
-    Access, Arith, AtomicOp, ParamType, Scope, Source, Space, Type, Value, Variable,
+    Access, Arith, AtomicOp, Narrow, ParamType, Scope, Sharing, Source, Space, Type, Value,
+    Variable,
 };
 use sassafras_workload::Arg;
 use strum::VariantArray;
 
 use super::Generator;
-use super::values::DATA_TYPES;
 
 /// The size of a thread's own window in each space.
 const OWN_BYTES: u32 = 32;
@@ -58,7 +58,22 @@ pub(super) struct Windows {
     shared_start: Option<u32>,
 }
 
+/// What one access moves.
+#[derive(Clone, Copy)]
+struct Shape {
+    ty: Type,
+    count: u32,
+    narrow: Option<Narrow>,
+}
+
 impl Windows {
+    /// How many bytes of the output buffer each invocation has.
+    pub const STRIDE: u32 = OUTPUT_STRIDE;
+
+    /// The address of the invocation's part of the output buffer.
+    pub fn output(&self) -> Source {
+        self.all[0].base
+    }
     /// The addresses, which are values of the current function.
     pub fn bases_mut(&mut self) -> impl Iterator<Item = &mut Source> {
         self.all.iter_mut().map(|window| &mut window.base).chain(&mut self.totals)
@@ -85,6 +100,13 @@ impl Generator {
             self.builder.shader.add_constants("first", &words[..3], None);
             let table = self.builder.shader.add_constants("table", &words, None);
             self.add_window(Space::Constant, table, true);
+        }
+        if self.is_rich && self.chance(40) {
+            let contents = self.bytes(TABLE_BYTES);
+            self.workload.args.push(Arg::Block(self.workload.blocks.len()));
+            self.workload.blocks.push(contents);
+            let block = self.builder.shader.add_param_block("root", TABLE_BYTES);
+            self.add_window(Space::Params, block, true);
         }
         if !self.is_kernel && self.chance(25) {
             self.declare_uniform_blocks();
@@ -153,7 +175,8 @@ impl Generator {
     }
 
     fn window(&mut self, fits: impl Fn(&Window) -> bool) -> Option<Window> {
-        let windows: Vec<_> = self.windows.all.iter().copied().filter(fits).collect();
+        let all = &self.windows.all[usize::from(self.has_helpers)..];
+        let windows: Vec<_> = all.iter().copied().filter(fits).collect();
         (!windows.is_empty()).then(|| self.one_of(&windows))
     }
 
@@ -185,11 +208,34 @@ impl Generator {
         (Access::new(space, offset), base)
     }
 
-    /// A type, a number of components and their size.
-    fn shape(&mut self) -> (Type, u32, u32) {
-        let ty = self.one_of(DATA_TYPES);
-        let count = self.rng.u32(1..=128 / ty.bits());
-        (ty, count, count * ty.bits() / 8)
+    fn shape(&mut self) -> Shape {
+        if self.is_rich && self.chance(30) {
+            return Shape { ty: Type::U32, count: 1, narrow: Some(self.one_of(Narrow::VARIANTS)) };
+        }
+        let ty = self.data_type();
+        Shape { ty, count: self.rng.u32(1..=(128 / ty.bits()).min(4)), narrow: None }
+    }
+
+    /// As [`Self::address`]. In a rich program the access also makes promises, which are true.
+    fn place(&mut self, window: Window, shape: Shape, uniform: bool) -> (Access, Source) {
+        let bytes = Access::from(window.space)
+            .with_narrow(shape.narrow)
+            .bytes(shape.ty, shape.count as usize);
+        let (mut access, address) = self.address(window, bytes, uniform);
+        if self.is_rich && self.chance(60) {
+            let alignment = bytes.next_power_of_two() | access.offset as u32;
+            access.align_log2 = alignment.trailing_zeros() as u8;
+            // Each window is in the second variable of its space, or in a buffer of its own.
+            access.alias_set =
+                if window.space == Space::Global && window.is_common { 1 } else { 2 };
+            access.sharing = match (window.space, self.rng.u32(..8)) {
+                (Space::Global | Space::Shared, 0) => Sharing::Coherent,
+                (Space::Global | Space::Shared, 1) => Sharing::Volatile,
+                (Space::Global, _) if window.is_common => Sharing::ReadOnly,
+                _ => Sharing::Private,
+            };
+        }
+        (access.with_narrow(shape.narrow), address)
     }
 
     fn components(&mut self, ty: Type, count: u32) -> Vec<Source> {
@@ -199,7 +245,7 @@ impl Generator {
             let uniform = self.wants_uniform();
             let component =
                 if repeats { self.one_of(&components) } else { self.operand(ty, uniform) };
-            components.push(component);
+            components.push(self.observable(component));
         }
         components
     }
@@ -220,9 +266,9 @@ impl Generator {
     }
 
     fn load_from(&mut self, window: Window) {
-        let (ty, count, bytes) = self.shape();
+        let shape @ Shape { ty, count, .. } = self.shape();
         let uniform = window.is_common && self.wants_uniform();
-        let (access, address) = self.address(window, bytes, uniform);
+        let (access, address) = self.place(window, shape, uniform);
         let guard = self.chance(30).then(|| self.operand(Type::Bool, uniform));
         let keeps_nothing = guard.is_some() && self.chance(25);
         let kept = match guard {
@@ -243,9 +289,9 @@ impl Generator {
 
     pub(super) fn store(&mut self) {
         let Some(window) = self.window(|window| !window.is_common) else { return };
-        let (ty, count, bytes) = self.shape();
+        let shape @ Shape { ty, count, .. } = self.shape();
         let uniform = self.wants_uniform();
-        let (access, address) = self.address(window, bytes, uniform);
+        let (access, address) = self.place(window, shape, uniform);
         let data = self.components(ty, count);
         let guard = self.chance(30).then(|| self.operand(Type::Bool, uniform));
         self.builder.store(access, address, &data);
@@ -272,15 +318,16 @@ impl Generator {
         self.builder.store(Access::new(space, hole as i32 * 4), base, &[filling]);
     }
 
-    fn small_integer(&mut self) -> Source {
+    pub(super) fn small_integer(&mut self, ty: Type) -> Source {
         let word = self.value(Type::U32, false);
         let word = self.builder.binary(Arith::And, word, 15u32);
-        self.builder.unary(Arith::UToF, word).into()
+        self.builder.unary(if ty == Type::F64 { Arith::UToF64 } else { Arith::UToF }, word).into()
     }
 
     fn atomic_operand(&mut self, op: AtomicOp) -> Source {
         if op == AtomicOp::FAdd {
-            return self.small_integer();
+            let ty = if self.is_rich && self.chance(40) { Type::F64 } else { Type::F32 };
+            return self.small_integer(ty);
         }
         let (ty, uniform) = (self.one_of(&[Type::U32, Type::U64]), self.wants_uniform());
         self.operand(ty, uniform)
@@ -295,7 +342,7 @@ impl Generator {
         let ty = self.builder.type_of(operands[0]);
         let (access, address) = self.address(window, ty.bits() / 8, false);
         if op == AtomicOp::FAdd {
-            let start = self.small_integer();
+            let start = self.small_integer(ty);
             self.builder.store(access, address, &[start]);
         } else if op == AtomicOp::CompareExchange {
             let (actual, matches) =
@@ -319,12 +366,13 @@ impl Generator {
         let Some(totals) = self.windows.totals else { return self.own_atomic() };
         let (index, op) = self.commuting_atomic();
         let operand = self.atomic_operand(op);
-        let cell = 2 * index as i32 + i32::from(self.builder.type_of(operand) == Type::U64);
+        let cell = 2 * index as i32 + i32::from(self.builder.type_of(operand).bits() == 64);
         self.builder.atomic(op, Access::new(Space::Global, cell * 8), totals, &[operand]);
     }
 
     pub(super) fn fence(&mut self) {
-        let scope = self.one_of(Scope::VARIANTS);
+        let scope =
+            self.one_of(&Scope::VARIANTS[usize::from(!self.is_rich || self.in_irreducible)..]);
         self.builder.fence(scope);
     }
 

@@ -9,6 +9,8 @@
 
 mod calls;
 mod control;
+mod fragment;
+mod images;
 mod interface;
 mod lanes;
 mod memory;
@@ -23,6 +25,7 @@ use sassafras_workload::{Work, Workload};
 
 use self::calls::Calls;
 use self::control::Frame;
+use self::images::Images;
 use self::memory::Windows;
 use self::values::Known;
 
@@ -32,7 +35,7 @@ pub fn generate(seed: u64) -> (Shader, Workload) {
 }
 
 /// As [`generate`], but always a compute shader that needs nothing beyond a CUDA launch: no uniform
-/// blocks and no textures.
+/// blocks and no textures. It is never rich, so that PTX can express it.
 pub fn generate_kernel(seed: u64) -> (Shader, Workload) {
     Generator::new(seed, true).program()
 }
@@ -65,6 +68,14 @@ const STATEMENTS: &[(Statement, u32, u32)] = &[
     (Generator::call, 35, 8),
 ];
 
+/// The further statements of a rich program.
+const RICH_STATEMENTS: &[(Statement, u32, u32)] = &[
+    (Generator::float_arithmetic, 60, 16),
+    (Generator::read_image, 50, 8),
+    (Generator::storage_image, 30, 5),
+    (Generator::demote, 70, 3),
+];
+
 /// What is true at the point where the next instruction goes.
 #[derive(Clone, Default)]
 struct Scope {
@@ -83,6 +94,10 @@ struct Generator {
     builder: Builder,
     workload: Workload,
     is_kernel: bool,
+    /// It uses what only SPIR-V needs too: more types, operations and kinds of access, and all images.
+    is_rich: bool,
+    /// Some lanes may be helpers, whose writes are lost. So nothing reads back what it has written.
+    has_helpers: bool,
     /// The kinds of statement, each as often as its weight.
     statements: Vec<Statement>,
     /// How many more statements the program may have.
@@ -105,6 +120,7 @@ struct Generator {
     thread: Source,
     windows: Windows,
     texture: Option<Source>,
+    images: Images,
     calls: Calls,
 }
 
@@ -112,7 +128,10 @@ impl Generator {
     fn new(seed: u64, is_kernel: bool) -> Self {
         let mut rng = Rng::with_seed(seed);
         let mut statements = Vec::new();
-        for &(statement, chance, weight) in STATEMENTS {
+        let is_rich = !is_kernel && seed >> 32 != 0;
+        for &(statement, chance, weight) in
+            STATEMENTS.iter().chain(RICH_STATEMENTS.iter().filter(|_| is_rich))
+        {
             if rng.u32(..100) < chance {
                 statements.extend((0..rng.u32(1..=weight)).map(|_| statement));
             }
@@ -122,6 +141,9 @@ impl Generator {
             builder: Builder::new(format!("random_{seed}"), Stage::Vertex),
             workload: Workload::new(Work::Grid([1; 3])),
             is_kernel,
+            is_rich,
+            has_helpers: false,
+            images: Images::default(),
             statements,
             fuel: rng.u32(most / 2..=most),
             uniform_share: [5, 25, 60][rng.u32(..3) as usize],
@@ -144,6 +166,7 @@ impl Generator {
         self.declare_interface();
         self.declare_variables();
         self.implicit_sample();
+        self.use_whole_quads();
         self.open_function();
         while self.fuel > 0 {
             self.statement();

@@ -1,7 +1,7 @@
 use std::collections::BTreeSet;
 
 use sassafras_ir::analysis::{Flow, Uniformity};
-use sassafras_ir::{Arith, AtomicOp, Function, Inst, Op, Shuffle, Type, Vote, ron};
+use sassafras_ir::{Arith, AtomicOp, Function, Image, ImageOp, Inst, Op, Shuffle, Type, Vote, ron};
 use strum::VariantArray;
 
 use super::*;
@@ -9,9 +9,14 @@ use crate::exact_outcome;
 
 const SEEDS: u64 = 600;
 
+/// Seeds of plain and of rich programs.
+fn seeds(count: u64) -> impl Iterator<Item = u64> {
+    (0..count).map(|seed| seed | (seed % 2) << 32)
+}
+
 #[test]
 fn programs_have_exact_results() {
-    for seed in 0..SEEDS {
+    for seed in seeds(SEEDS) {
         let (shader, workload) = generate(seed);
         if let Err(fault) = exact_outcome(&shader, &workload) {
             panic!("seed {seed}: {fault}");
@@ -27,7 +32,7 @@ fn a_seed_always_gives_the_same_program() {
 
 #[test]
 fn programs_read_back_from_their_text() {
-    for seed in 0..SEEDS / 3 {
+    for seed in seeds(SEEDS / 3) {
         let (shader, workload) = generate(seed);
         let copy = ron::read(&ron::write(&shader))
             .unwrap_or_else(|problem| panic!("seed {seed}: {problem}"));
@@ -68,6 +73,8 @@ fn function_features(function: &Function) -> Vec<String> {
             Op::Load(access) => format!("{guard}load {:?}", access.space),
             Op::Store(access) => format!("{guard}store {:?}", access.space),
             Op::Atomic(op, access) => format!("atomic {op:?} {:?}", access.space),
+            Op::Image(Image { op: ImageOp::Sample, lod, .. }) => format!("Sample({lod:?})"),
+            Op::Image(image) => format!("{} {:?}", <&str>::from(image.op), image.dim),
             other => format!("{other:?}"),
         }
     };
@@ -89,7 +96,7 @@ fn function_features(function: &Function) -> Vec<String> {
 
 #[test]
 fn programs_cover_every_exact_operation() {
-    let seen: BTreeSet<_> = (0..4 * SEEDS).flat_map(|seed| features(&generate(seed).0)).collect();
+    let seen: BTreeSet<_> = seeds(4 * SEEDS).flat_map(|seed| features(&generate(seed).0)).collect();
     let mut wanted: Vec<String> = Vec::new();
     for op in Arith::VARIANTS.iter().filter(|op| !op.is_approximate()) {
         let generic = op.signature().generic;
@@ -100,7 +107,8 @@ fn programs_cover_every_exact_operation() {
         wanted.extend(AtomicOp::VARIANTS.iter().map(|op| format!("atomic {op:?} {space}")));
     }
     for guard in ["", "guarded "] {
-        let spaces = ["Global", "Shared", "Local", "Constant", "Uniform(0)", "Uniform(1)"];
+        let spaces =
+            ["Global", "Shared", "Local", "Constant", "Params", "Uniform(0)", "Uniform(1)"];
         wanted.extend(spaces.map(|space| format!("{guard}load {space}")));
         wanted.extend(spaces[..3].iter().map(|space| format!("{guard}store {space}")));
     }
@@ -108,6 +116,20 @@ fn programs_cover_every_exact_operation() {
     wanted.extend(Vote::VARIANTS.iter().map(|mode| format!("Vote({mode:?})")));
     let others = ["Barrier", "Discard", "Sample(Implicit)", "Sample(Explicit)", "irreducible"];
     wanted.extend(others.map(String::from));
+    let rich = [
+        "Sample(Bias)",
+        "Sample(Gradients)",
+        "Gather Cube",
+        "Fetch Multisampled",
+        "Size D3",
+        "Load D1",
+        "Store Buffer",
+        "Atomic D2",
+        "Demote",
+        "IsHelper",
+        "Derivative(FineY)",
+    ];
+    wanted.extend(rich.map(String::from));
     let anywhere = ["weights", "call in a loop", "call in an irreducible loop", "divergent call"];
     wanted.extend(anywhere.map(String::from));
     let in_callees =

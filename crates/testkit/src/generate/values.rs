@@ -1,13 +1,40 @@
 //! Operands, arithmetic, variables and the checksum.
 
-use sassafras_ir::{Arith, Slot, Source, Type};
+use sassafras_ir::{Arith, FloatMode, Slot, Source, Type, float};
 use strum::VariantArray;
 
 use super::Generator;
 
-pub(super) const DATA_TYPES: &[Type] = &[Type::U32, Type::U32, Type::U64, Type::F32];
-pub(super) const TYPES: &[Type] =
-    &[Type::U32, Type::U32, Type::U32, Type::U64, Type::F32, Type::Bool];
+const DATA_TYPES: &[Type] = &[Type::U32, Type::U32, Type::U64, Type::F32];
+const TYPES: &[Type] = &[Type::U32, Type::U32, Type::U32, Type::U64, Type::F32, Type::Bool];
+const RICH_TYPES: &[Type] = &[Type::F16, Type::F64];
+
+/// The operations that only a rich program has.
+const RICH_OPERATIONS: &[Arith] = {
+    use Arith::*;
+    &[
+        Index,
+        BitMask,
+        UExtract,
+        SExtract,
+        Permute,
+        UDot4,
+        SDot4,
+        SUDot4,
+        UToF16,
+        SToF16,
+        UToF64,
+        SToF64,
+        ToF16,
+        ToF32,
+        ToF64,
+        DoubleBits,
+        BitsToDouble,
+        PackHalves,
+        LowHalf,
+        HighHalf,
+    ]
+};
 
 const EDGE_WORDS: &[u32] = &[
     0,
@@ -78,9 +105,30 @@ impl Known {
 }
 
 impl Generator {
+    fn type_among(&mut self, plain: &[Type]) -> Type {
+        let is_rich = self.is_rich && self.chance(30);
+        self.one_of(if is_rich { RICH_TYPES } else { plain })
+    }
+
+    pub(super) fn any_type(&mut self) -> Type {
+        self.type_among(TYPES)
+    }
+
+    /// A type that memory can hold.
+    pub(super) fn data_type(&mut self) -> Type {
+        self.type_among(DATA_TYPES)
+    }
+
     pub(super) fn bits(&mut self, ty: Type) -> u64 {
         match (ty, self.rng.u32(..4)) {
             (Type::Bool, _) => self.rng.bool().into(),
+            (Type::F16, 0) => self.rng.u16(..).into(),
+            (Type::F16, 1) => self.one_of(&[1, 0x3ff, 0x400, 0x7bff, 0x3c01, 0x8001, 0xfbff]),
+            (Type::F64, 0) => self.bits(Type::U64),
+            (Type::F64, 1) => (self.rng.f64() * 200.0 - 100.0).to_bits(),
+            (Type::F16 | Type::F64, _) => {
+                float::encode(ty, float::decode(Type::F32, self.bits(Type::F32)))
+            }
             (Type::U64, 0) => self.bits(Type::U32) as i32 as u64,
             (Type::U64, _) => self.bits(Type::U32) << 32 | self.bits(Type::U32),
             (Type::F32, 0) => (self.one_of(EDGE_FLOATS).to_bits() | self.rng.u32(..2) << 31).into(),
@@ -165,30 +213,76 @@ impl Generator {
                 self.builder.binary(Arith::IMul, wide, self.rng.u64(..) | 1)
             }
             Type::F32 => self.builder.unary(Arith::SToF, word),
+            Type::F64 => self.builder.unary(Arith::SToF64, word),
+            Type::F16 => self.builder.unary(Arith::LowHalf, word),
             _ => return word,
         })
     }
 
     pub(super) fn arithmetic(&mut self) {
-        let op = self.one_of(Arith::VARIANTS);
+        let is_rich = self.is_rich;
+        self.operation_among(|op| is_rich || !RICH_OPERATIONS.contains(op));
+    }
+
+    /// Float arithmetic, with the flushing and the rounding that a mode can demand.
+    pub(super) fn float_arithmetic(&mut self) {
+        let (flush, toward_zero) = (FloatMode::FLUSH, FloatMode::TOWARD_ZERO);
+        self.builder.float =
+            self.one_of(&[FloatMode::empty(), flush, toward_zero, flush | toward_zero]);
+        self.operation_among(|op| op.is_float());
+        self.builder.float = FloatMode::empty();
+    }
+
+    fn operation_among(&mut self, is_wanted: impl Fn(&Arith) -> bool) {
+        let ops: Vec<_> = Arith::VARIANTS.iter().copied().filter(&is_wanted).collect();
+        let op = self.one_of(&ops);
         if op.is_approximate() {
-            return self.arithmetic();
+            return self.operation_among(is_wanted);
         }
         let (signature, uniform) = (op.signature(), self.wants_uniform());
-        let generic =
-            if signature.generic.is_empty() { Type::U32 } else { self.one_of(signature.generic) };
+        let mut types = signature.generic.to_vec();
+        types.retain(|ty| self.is_rich || !RICH_TYPES.contains(ty));
+        let generic = match types[..] {
+            [] => Type::U32,
+            [only] => only,
+            _ => self.one_of(&types),
+        };
         let operand = |slot: &Slot| {
             self.operand(if let Slot::Exactly(ty) = *slot { ty } else { generic }, uniform)
         };
         let mut args: Vec<Source> = signature.operands.iter().map(operand).collect();
-        if matches!(op, Arith::UDiv | Arith::URem | Arith::SDiv | Arith::SRem) {
+        if op == Arith::DoubleBits {
+            args[0] = self.observable(args[0]);
+        } else if op == Arith::Index {
+            args[1] = self.builder.binary(Arith::SShr, args[1], 1u32).into();
+            args[2] = args[2].constant().map_or(12, |stride| stride as u32 >> 1).into();
+        } else if matches!(op, Arith::UDiv | Arith::URem | Arith::SDiv | Arith::SRem) {
             args[1] = match args[1].constant() {
                 Some(divisor) => Source::Const(generic, divisor.max(1)),
                 None => self.builder.binary(Arith::UMax, args[1], Source::Const(generic, 1)).into(),
             };
         }
-        let result = self.builder.arith(op, &args);
+        let result = self.builder.arith(op, &args).into();
+        let result = if matches!(op, Arith::ToF16 | Arith::ToF32) {
+            self.without_nan(result)
+        } else {
+            result
+        };
         self.keep(result, uniform);
+    }
+
+    fn without_nan(&mut self, number: Source) -> Source {
+        let (is_nan, ty) = (self.builder.unary(Arith::IsNan, number), self.builder.type_of(number));
+        self.builder.ternary(Arith::Select, is_nan, Source::float(ty, 7.0), number).into()
+    }
+
+    /// The value, with its bits certain: those of an `F64` that is NaN are not.
+    pub(super) fn observable(&mut self, value: Source) -> Source {
+        if self.builder.type_of(value) == Type::F64 && value.value().is_some() {
+            self.without_nan(value)
+        } else {
+            value
+        }
     }
 
     pub(super) fn declare_variables(&mut self) {
@@ -197,10 +291,10 @@ impl Generator {
         let count =
             if crowded { self.rng.u32(10..50) } else { self.rng.u32(..=6).min(self.fuel / 2) };
         // Variables of one type are the ones that can swap and rotate.
-        let only_type = self.chance(50).then(|| self.one_of(TYPES));
+        let only_type = self.chance(50).then(|| self.any_type());
         for _ in 0..count {
             let (ty, uniform) =
-                (only_type.unwrap_or_else(|| self.one_of(TYPES)), self.wants_uniform());
+                (only_type.unwrap_or_else(|| self.any_type()), self.wants_uniform());
             let word = self.value(Type::U32, uniform);
             let word = self.builder.binary(Arith::Xor, word, self.rng.u32(..64));
             let initial =
@@ -222,7 +316,7 @@ impl Generator {
     pub(super) fn combine(&mut self, a: Source, b: Source) -> Source {
         let op = match self.builder.type_of(a) {
             Type::Bool => Arith::Xor,
-            Type::F32 => self.one_of(&[Arith::FAdd, Arith::FSub]),
+            Type::F16 | Type::F32 | Type::F64 => self.one_of(&[Arith::FAdd, Arith::FSub]),
             _ => self.one_of(&[Arith::IAdd, Arith::ISub, Arith::Xor]),
         };
         self.builder.binary(op, a, b).into()
@@ -245,10 +339,12 @@ impl Generator {
 
     /// A word that depends on the word `sum` and on every bit of `source`.
     pub(super) fn mixed(&mut self, sum: Source, source: Source) -> Source {
+        let source = self.observable(source);
+        let source = self.builder.to_bits(source);
         let builder = &mut self.builder;
         let word = match builder.type_of(source) {
             Type::Bool => builder.ternary(Arith::Select, source, self.rng.u32(1..), 0u32).into(),
-            Type::F32 => builder.unary(Arith::FloatBits, source).into(),
+
             Type::U64 => {
                 let [low, high] =
                     [Arith::Low, Arith::High].map(|op| builder.unary(op, source).into());

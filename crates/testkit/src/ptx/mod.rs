@@ -18,8 +18,8 @@ use std::fmt::Write;
 
 use sassafras_ir::analysis::{Flow, Uniformity};
 use sassafras_ir::{
-    Access, AtomicOp, Axis, Block, Builtin, Function, Id, Inst, Op, Operand, Param, Scope, Shader,
-    Shuffle, Source, Space, Stage, Type, Vote,
+    Access, AtomicOp, Axis, Block, Builtin, Function, Id, Inst, Op, Operand, Param, ParamType,
+    Scope, Shader, Shuffle, Source, Space, Stage, Type, Vote,
 };
 use sassafras_sm::Sm;
 
@@ -50,6 +50,11 @@ pub fn ptx_copies(
     let Stage::Compute { workgroup } = shader.stage else {
         return Err(Unprintable("a graphics stage"));
     };
+    if !shader.functions().all(is_plain)
+        || shader.params.iter().any(|param| matches!(param.ty, ParamType::Block | ParamType::F64))
+    {
+        return Err(Unprintable("what only SPIR-V needs, in this printer"));
+    }
     let hidden = &hidden_arguments(shader);
     let mut printer = Printer {
         shader,
@@ -80,6 +85,17 @@ pub fn ptx_copies(
         module += &format!("\n.visible .entry {name}{kernel}");
     }
     Ok(module)
+}
+
+/// Whether the function does without halves, doubles, float modes and narrow accesses.
+fn is_plain(function: &Function) -> bool {
+    let mut insts = function.blocks.values().flat_map(|block| &block.insts);
+    let mut types = function.operands.iter().map(|operand| function.type_of(operand.source));
+    !types.any(|ty| matches!(ty, Type::F16 | Type::F64))
+        && insts.all(|inst| {
+            inst.float.demands().is_empty()
+                && inst.op.access().is_none_or(|access| access.narrow.is_none())
+        })
 }
 
 /// The type of a register, and of an instruction that only moves it.

@@ -301,9 +301,8 @@ fn remove_dead(function: &mut Function) -> bool {
     // In postorder, a value's readers come before its definition.
     for &block in Cfg::new(function).reverse_postorder().iter().rev() {
         let is_needed = |inst: &Inst| {
-            let is_needed = matches!(inst.op, Op::Atomic(..) | Op::Call(_))
-                || function.results(inst).is_empty()
-                || function.defs(inst).any(|value| used.contains(value));
+            let is_needed =
+                inst.op.has_effects() || function.defs(inst).any(|value| used.contains(value));
             function.uses(inst).filter(|_| is_needed).for_each(|value| _ = used.insert(value));
             is_needed
         };
