@@ -1,13 +1,14 @@
 //! The result of a compilation.
 
 use sassafras_cubin::{Kernel, Param};
-use sassafras_ir::{self as ir, Problem, Stage};
+use sassafras_ir::{self as ir, Convention, Problem, Stage};
 use sassafras_isa::{Control, Guard, INSTRUCTION_BYTES, Instruction, Mods, Opcode, Operand, Reg};
 use sassafras_regalloc::Tally;
-use sassafras_select::{Abi, Target};
+use sassafras_select::{Abi, Origin, Target};
 use sassafras_sm::{RESERVED_GPRS, RegFile, Sm};
 
-use crate::{Error, Stats};
+use crate::interface::Interface;
+use crate::{Error, Stats, listing};
 
 /// Code ends on a multiple of this many instructions, and the hardware fetches up to as many past
 /// the last one that runs.
@@ -25,6 +26,8 @@ pub struct Compiled {
     code: Vec<u8>,
     stats: Stats,
     tally: Tally,
+    /// Empty unless the listing is annotated.
+    origins: Vec<Origin>,
 }
 
 /// What the simulator needs to run code without a cubin. Not stable.
@@ -43,6 +46,7 @@ impl Compiled {
         target: Target,
         stats: Stats,
         tally: Tally,
+        origins: Vec<Origin>,
     ) -> Result<Self, Error> {
         let (sm, length) = (target.sm, shader.code.len());
         let gprs = declared_registers(&shader);
@@ -59,7 +63,7 @@ impl Compiled {
         let code = sassafras_isa::encode_all(sm, &shader.code)
             .map_err(|error| Error::fault("emit", None, error))?;
         shader.code.truncate(length);
-        Ok(Self { shader, target, code, stats, tally })
+        Ok(Self { shader, target, code, stats, tally, origins })
     }
 
     /// The SM version that the code is for.
@@ -77,9 +81,20 @@ impl Compiled {
         &self.stats
     }
 
+    /// What a driver must know to launch the code.
+    pub fn interface(&self) -> Interface {
+        Interface::new(&self.shader, &self.target, &self.stats)
+    }
+
     /// The instructions in nvdisasm's syntax, one a line, without the padding.
+    /// [`Options::annotate`](crate::Options::annotate) adds comments.
     pub fn listing(&self) -> String {
-        sassafras_isa::listing(self.sm(), &self.shader.code)
+        let plain = sassafras_isa::listing(self.sm(), &self.shader.code);
+        if self.origins.is_empty() {
+            plain
+        } else {
+            listing::annotated(&plain, &self.origins, &self.shader)
+        }
     }
 
     /// A compute shader as a file that the CUDA driver loads.
@@ -95,6 +110,8 @@ impl Compiled {
         };
         if let Some(block) = shader.uniforms.first() {
             return refuse(block.pos, "a cubin cannot have uniform blocks");
+        } else if shader.convention != Convention::Cuda {
+            return refuse(shader.pos, "a cubin cannot have a driver's layout of constant bank 0");
         } else if self.stats.shared_bytes > MAX_STATIC_SHARED_BYTES {
             return refuse(
                 shader.pos,

@@ -15,14 +15,16 @@ pub(crate) struct Job<'a> {
     pub allocator: Allocator,
     pub timing: sched::Context,
     pub stats: Stats,
+    /// Under `annotate`: where each instruction of the code comes from.
+    pub origins: Vec<select::Origin>,
     options: &'a Options,
-    /// Under `check`: the functions as they were before allocation.
+    /// Under `check` and `annotate`: the functions as they were before allocation.
     selected: Vec<Function>,
 }
 
 impl<'a> Job<'a> {
     pub fn new(shader: ir::Shader, options: &'a Options) -> Result<Self, Error> {
-        let (sm, abi) = (options.sm, Abi::new(options.sm, shader.stage));
+        let (sm, abi) = (options.sm, Abi::new(options.sm, &shader));
         let mut allocator = Allocator::new(Budget {
             sm,
             gprs: register_bound(&shader, options)?,
@@ -36,13 +38,14 @@ impl<'a> Job<'a> {
             target: Target { sm, abi },
             allocator,
             stats: Stats::default(),
+            origins: Vec::new(),
             options,
             selected: Vec::new(),
         })
     }
 
     pub fn constrain(&mut self) {
-        if self.options.check {
+        if self.options.check || self.options.annotate {
             self.selected = self.shader.functions().cloned().collect();
         }
         self.allocator.constrain(&mut self.shader);
@@ -56,7 +59,9 @@ impl<'a> Job<'a> {
 
     pub fn emit(&mut self) -> Result<(), Problem> {
         self.shader.functions().for_each(|function| self.stats.count_moves(function));
-        select::emit(&mut self.shader, &self.target)
+        let selected = self.options.annotate.then_some(&self.selected[..]);
+        self.origins = select::emit(&mut self.shader, &self.target, selected)?;
+        Ok(())
     }
 
     pub fn check_allocation(&self) -> Result<(), Problem> {

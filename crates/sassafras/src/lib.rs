@@ -26,7 +26,9 @@
 
 mod compiled;
 mod error;
+pub mod interface;
 mod job;
+mod listing;
 mod options;
 mod passes;
 mod shader;

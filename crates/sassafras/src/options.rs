@@ -11,6 +11,7 @@ pub struct Options {
     pub(crate) min_warps: Option<u32>,
     pub(crate) deny_spills: bool,
     pub(crate) check: bool,
+    pub(crate) annotate: bool,
     pub(crate) skipped: Vec<String>,
 }
 
@@ -41,6 +42,12 @@ impl Options {
     /// is an error of kind [`Fault`](crate::ErrorKind::Fault).
     pub fn check(self, check: bool) -> Self {
         Self { check, ..self }
+    }
+
+    /// Adds comments to [`Compiled::listing`](crate::Compiled::listing): the source line that each run of
+    /// instructions comes from, and the names of the values that they define. The code stays the same.
+    pub fn annotate(self, annotate: bool) -> Self {
+        Self { annotate, ..self }
     }
 
     /// Switches an optional pass off. Pass names may change between releases.

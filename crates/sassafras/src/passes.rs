@@ -42,7 +42,7 @@ impl Pass {
 }
 
 const PASSES: &[Pass] = &[
-    Pass::new("expand", Rewrite(|job| select::expand(&mut job.shader, job.target.sm))),
+    Pass::new("expand", Fit(|job| select::expand(&mut job.shader, job.target.sm))),
     Pass::new("normalize", Rewrite(|job| select::normalize(&mut job.shader))),
     Pass::new("select", Fit(|job| select::select(&mut job.shader, &job.target))),
     Pass::new("placement", Enable(Techniques::PLACEMENT)).optional(),
@@ -191,5 +191,5 @@ fn run_passes(
                 .map_err(|problem| Error::fault(pass.info.name, problem.pos, problem.message))?;
         }
     }
-    Compiled::new(job.shader, job.target, job.stats, job.allocator.tally)
+    Compiled::new(job.shader, job.target, job.stats, job.allocator.tally, job.origins)
 }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use sassafras_ir::{Output, OutputKind, Stage};
+use sassafras_ir::{Convention, Input, Output, OutputKind, Shader, Space};
 use sassafras_isa::attribute;
 use sassafras_sm::{CudaLayout, Features, Sm};
 
@@ -17,6 +17,21 @@ impl Target {
     /// Whether arithmetic takes its constants straight from a bank.
     pub(crate) fn folds_banks(&self) -> bool {
         self.sm.has(Features::BANK_OPERANDS) && !self.sm.has(Features::LOADS_CONSTANTS)
+    }
+
+    /// Whether a texture instruction can name its handle's place in a bank.
+    pub(crate) fn takes_handles_from_banks(&self) -> bool {
+        !self.sm.has(Features::HOPPER_ENCODING)
+    }
+
+    /// Whether a shared access multiplies its address. Later versions decode that, but ptxas stops using it.
+    pub(crate) fn scales_shared_addresses(&self) -> bool {
+        self.sm.has(Features::UNIFORM_DATAPATH) && !self.sm.has(Features::HOPPER_ENCODING)
+    }
+
+    /// Whether `BRA.U` can read a uniform predicate.
+    pub(crate) fn branches_on_uniforms(&self) -> bool {
+        self.sm.has(Features::AMPERE_ENCODING)
     }
 }
 
@@ -48,13 +63,13 @@ impl Abi {
     /// The first of the pair of uniform registers that holds the descriptor. ptxas starts here too.
     pub(crate) const DESCRIPTOR: u8 = 4;
 
-    /// CUDA's ABI for a compute shader. A graphics stage has the same banks, but no stack and no
-    /// descriptor.
-    pub fn new(sm: Sm, stage: Stage) -> Self {
-        let cuda = sm.cuda();
-        let is_kernel = stage.threads().is_some();
+    /// CUDA's ABI for a compute shader that follows its convention. Any other shader has the same banks,
+    /// but no stack and no descriptor.
+    pub fn new(sm: Sm, shader: &Shader) -> Self {
+        let (cuda, is_cuda) = (sm.cuda(), shader.convention == Convention::Cuda);
+        let is_kernel = is_cuda && shader.stage.threads().is_some();
         Self {
-            params: cuda.params,
+            params: if is_cuda { cuda.params } else { 0 },
             grid_size: cuda.grid_size,
             stack_top: is_kernel.then_some(cuda.stack_pointer),
             descriptor: cuda.global_descriptor.filter(|_| is_kernel),
@@ -64,17 +79,37 @@ impl Abi {
             reserved_uniforms: if is_kernel { Self::DESCRIPTOR + 2 } else { 0 },
         }
     }
+
+    /// The constant bank that holds a space, if one does.
+    pub fn bank(&self, space: Space) -> Option<u8> {
+        match space {
+            Space::Params => Some(0),
+            Space::Constant => Some(self.data_bank),
+            Space::Uniform(index) => Some(self.first_uniform_bank + index),
+            _ => None,
+        }
+    }
 }
 
-/// The attribute address of an input or output location.
-pub(crate) fn location_address(location: u8) -> u32 {
-    attribute::GENERIC + attribute::LOCATION_BYTES * u32::from(location)
+fn location_address(location: u8, component: u8) -> u32 {
+    attribute::GENERIC + attribute::LOCATION_BYTES * u32::from(location) + 4 * u32::from(component)
+}
+
+/// The attribute address of an input's first component.
+pub fn input_address(input: &Input) -> u32 {
+    location_address(input.location, input.component)
 }
 
 /// The attribute address that a vertex shader's output is stored to.
 pub fn vertex_output_address(output: &Output) -> u32 {
     match output.kind {
-        OutputKind::Location(location) => location_address(location),
+        OutputKind::Location(location) => location_address(location, output.component),
+        OutputKind::PointSize => attribute::POINT_SIZE,
+        OutputKind::Layer => attribute::LAYER,
+        OutputKind::ViewportIndex => attribute::VIEWPORT_INDEX,
+        OutputKind::ClipDistance(at) | OutputKind::CullDistance(at) => {
+            attribute::DISTANCES + 4 * u32::from(at)
+        }
         _ => attribute::POSITION,
     }
 }
@@ -84,14 +119,16 @@ pub fn vertex_output_address(output: &Output) -> u32 {
 /// Each render target that is written has four, in order of location. Then comes one for the sample
 /// mask, then the depth.
 pub fn fragment_output_registers(outputs: &[Output]) -> impl Iterator<Item = Range<u8>> {
-    let targets_before = move |end: u8| {
-        let is_before = |other: &&Output| matches!(other.kind, OutputKind::Location(location) if location < end);
-        outputs.iter().filter(is_before).count() as u8
-    };
+    let targets = outputs.iter().fold(0_u32, |targets, output| match output.kind {
+        OutputKind::Location(location) => targets | 1 << location,
+        _ => targets,
+    });
+    let after = |targets: u32| 4 * targets.count_ones() as u8;
     outputs.iter().map(move |output| {
         let first = match output.kind {
-            OutputKind::Location(location) => 4 * targets_before(location),
-            _ => 4 * targets_before(u8::MAX) + 1,
+            OutputKind::Location(location) => after(targets & !(!0 << location)) + output.component,
+            OutputKind::SampleMask => after(targets),
+            _ => after(targets) + 1,
         };
         first..first + output.components
     })

@@ -13,8 +13,9 @@ enum Definition {
     Param(Block, u32),
 }
 
-pub(crate) fn remove_dead_code(function: &mut Function, cfg: &Cfg) {
-    let live = live_values(function, cfg);
+/// The instructions that define the values in `kept` stay.
+pub(crate) fn remove_dead_code(function: &mut Function, cfg: &Cfg, kept: Vec<Value>) {
+    let live = live_values(function, cfg, kept);
     for block in function.blocks.ids() {
         let mut insts = std::mem::take(&mut function.blocks[block].insts);
         insts.retain(|inst| {
@@ -37,10 +38,10 @@ pub(crate) fn remove_dead_code(function: &mut Function, cfg: &Cfg) {
         .for_each(|block| block.params.retain(|&param| live.contains(param)));
 }
 
-fn live_values(function: &Function, cfg: &Cfg) -> IdSet<Value> {
+fn live_values(function: &Function, cfg: &Cfg, mut pending: Vec<Value>) -> IdSet<Value> {
     let mut definitions: IdVec<Value, Definition> =
         IdVec::filled(function.values.len(), Definition::None);
-    let mut pending = Vec::new();
+
     for (block, data) in function.blocks.iter() {
         (0..)
             .zip(&data.params)
@@ -76,43 +77,16 @@ fn live_values(function: &Function, cfg: &Cfg) -> IdSet<Value> {
 fn is_removable(function: &Function, inst: &Inst) -> bool {
     use Opcode::*;
     let only_computes = match inst.op {
-        Op::Machine(opcode, _) => matches!(
-            opcode,
-            Sel | Iadd3
-                | Imad
-                | Lea
-                | Iabs
-                | Imnmx
-                | Vimnmx
-                | Isetp
-                | Lop3
-                | Plop3
-                | Shf
-                | Popc
-                | Flo
-                | Brev
-                | Fadd
-                | Fmul
-                | Ffma
-                | Fmnmx
-                | Fsetp
-                | Mufu
-                | Frnd
-                | F2i
-                | I2f
-                | I2fp
-                | S2r
-                | R2ur
-                | Vote
-                | Shfl
-                | Ldc
-                | Ldg
-                | Lds
-                | Ldl
-                | Ald
-                | Ipa
-                | Tex
-        ),
+        Op::Machine(opcode, _) => {
+            matches!(opcode, Sel | Iadd3 | Imad | Lea | Iabs | Imnmx | Vimnmx | Isetp | Idp)
+                || matches!(opcode, Lop3 | Plop3 | Shf | Prmt | Popc | Flo | Brev | Bmsk | Sgxt)
+                || matches!(opcode, Fadd | Fmul | Ffma | Fmnmx | Fset | Fsetp | Fswzadd | Mufu)
+                || matches!(opcode, Hadd2 | Hmul2 | Hfma2 | Hmnmx2 | Hsetp2)
+                || matches!(opcode, Dadd | Dmul | Dfma | Dsetp)
+                || matches!(opcode, Frnd | F2i | I2f | I2fp | F2f | F2fp)
+                || matches!(opcode, S2r | R2ur | Vote | Shfl | Ldc | Ldg | Lds | Ldl)
+                || matches!(opcode, Ald | Ipa | Pixld | Tex | Tld | Tld4 | Txd | Tmml | Txq | Suld)
+        }
         op => op == Op::Copy,
     };
     only_computes && function.defs(inst).next().is_some()

@@ -4,15 +4,12 @@
 //! slot to the operand that would cost most to load, and copies the rest into registers.
 
 use arrayvec::ArrayVec;
-use rustc_hash::FxHashMap;
-use sassafras_ir::{Constraint, Op, Operand, Source, Type, Value};
+
+use sassafras_ir::{Constraint, Op, Operand, Source, Type};
 use sassafras_isa::{Mod, Mods, Opcode, Sign};
 use sassafras_sm::RegFile;
 
 use crate::selector::{Selector, Words, ZERO, file_for};
-
-/// A copy is used again for this many instructions. Longer, and it would hold a register for little.
-const REUSE_WINDOW: usize = 24;
 
 /// A source slot, with what goes into it.
 #[derive(Clone, Copy)]
@@ -23,6 +20,10 @@ pub(crate) enum In<'a> {
     Wide(Operand),
     /// A register pair or, in place of any other wide operand, two aligned words of a bank.
     WidePair(Words),
+    /// An f64 in a register pair.
+    Double(Words, Sign),
+    /// An f64 in a register pair or, as a wide operand, in a bank or an immediate that holds its top word.
+    WideDouble(Words, Sign),
     Pred(Operand),
     /// Neighbouring general registers.
     Vector(&'a [Source]),
@@ -75,21 +76,6 @@ pub(crate) struct Guarded<'a> {
     pub kept: &'a [Source],
 }
 
-/// The copies and loads that can serve again.
-#[derive(Default)]
-pub(crate) struct Materialized {
-    /// In this block: what was copied, into which file, and at which instruction.
-    recent: Vec<(Source, RegFile, Value, usize)>,
-    /// In the prologue, by what they read.
-    pub hoisted: FxHashMap<Source, Source>,
-}
-
-impl Materialized {
-    pub fn forget_block(&mut self) {
-        self.recent.clear();
-    }
-}
-
 impl Selector<'_> {
     /// Emits an instruction with one word as its only result.
     pub fn emit_word(&mut self, opcode: Opcode, mods: impl Into<Mods>, ins: &[In]) -> Source {
@@ -120,16 +106,29 @@ impl Selector<'_> {
         guarded: Option<Guarded>,
     ) -> Results {
         let (words, predicates) = (file_for(false, uniform), file_for(true, uniform));
-        let widest = (0..ins.len()).max_by_key(|&at| self.wide_rank(&ins[at], uniform));
+        let ranks = ins.iter().map(|slot| self.wide_rank(slot, uniform)).enumerate();
+        let widest =
+            ranks.filter(|&(_, rank)| rank > 0).max_by_key(|&(_, rank)| rank).map(|(at, _)| at);
         let mut sources = ArrayVec::<Operand, 12>::new();
         for (at, &slot) in ins.iter().enumerate() {
-            let is_widest = Some(at) == widest && self.wide_rank(&slot, uniform) > 0;
+            let is_widest = Some(at) == widest;
             match slot {
                 In::Wide(operand) if is_widest => sources.push(self.wide_operand(operand, uniform)),
                 In::Reg(operand) | In::Wide(operand) => sources.push(self.register(operand, words)),
                 In::WidePair([low, _]) if is_widest => sources.push(low.into()),
                 In::WidePair([ZERO, ZERO]) => sources.push(Source::Zero(words).into()),
                 In::WidePair(pair) => sources.extend(self.vector(&pair)),
+                In::WideDouble([low, high], sign) if is_widest => {
+                    sources.push(Operand { sign, ..(if low == ZERO { high } else { low }).into() })
+                }
+                In::Double(pair, sign) | In::WideDouble(pair, sign) => {
+                    let leader = sources.len();
+                    match pair {
+                        [ZERO, ZERO] => sources.push(Source::Zero(words).into()),
+                        _ => sources.extend(self.vector(&pair)),
+                    }
+                    sources[leader].sign = sign;
+                }
                 In::Pred(operand) => sources.push(self.predicate(operand, predicates)),
                 In::Vector(&[only]) => sources.push(self.register(only.into(), RegFile::R)),
                 In::Vector(components) => sources.extend(self.vector(components)),
@@ -165,7 +164,7 @@ impl Selector<'_> {
             .collect()
     }
 
-    fn file(&self, source: Source) -> Option<RegFile> {
+    pub fn file(&self, source: Source) -> Option<RegFile> {
         source.value().map(|value| self.out.file(value))
     }
 
@@ -175,7 +174,7 @@ impl Selector<'_> {
                 self.file(operand.source).is_none_or(RegFile::is_uniform)
             }
             In::Raw(_) => true,
-            In::WidePair(_) | In::Vector(_) => false,
+            In::WidePair(_) | In::Double(..) | In::WideDouble(..) | In::Vector(_) => false,
         }
     }
 
@@ -187,6 +186,14 @@ impl Selector<'_> {
             Source::Bank { .. } => 2,
             _ => 3,
         }
+    }
+
+    /// Whether one instruction can take all these words with no copy.
+    pub fn fit_together(&self, words: &[Source]) -> bool {
+        let count = |least: u8| words.iter().filter(|&&word| self.rank(word) >= least).count();
+        let is_uniform =
+            self.converged && words.iter().all(|&word| self.file(word) != Some(RegFile::R));
+        count(if is_uniform { 3 } else { 1 }) <= 1
     }
 
     /// The two operands of a commutative operation, the one for the wide slot last.
@@ -203,7 +210,14 @@ impl Selector<'_> {
                 Source::Bank { .. } if !self.target.folds_banks() && !self.has_uniforms => 0,
                 source => self.rank(source),
             },
-            In::WidePair(pair) if self.target.folds_banks() && is_bank_pair(pair) => 4,
+            In::WideDouble([ZERO, high @ Source::Const(..)], sign) if sign.is_empty() => {
+                self.rank(high)
+            }
+            In::WidePair(pair) | In::WideDouble(pair, _)
+                if self.target.folds_banks() && is_bank_pair(pair) =>
+            {
+                4
+            }
             _ => 0,
         }
     }
@@ -252,12 +266,7 @@ impl Selector<'_> {
         for pair in components.chunks_mut(2) {
             match *pair {
                 [low, high] if !self.target.folds_banks() && is_bank_pair([low, high]) => {
-                    pair.copy_from_slice(&self.emit(
-                        Opcode::Ldc,
-                        Mod::B64,
-                        &[Out::Words(2)],
-                        &[In::Raw(low), In::ZERO],
-                    ));
+                    pair.copy_from_slice(&self.bank_pair(low))
                 }
                 _ => pair
                     .iter_mut()
@@ -267,71 +276,12 @@ impl Selector<'_> {
         }
         as_vector(components.into_iter())
     }
-
-    /// A value of `file` that equals `source`. Only a uniform source may be asked for in a uniform file.
-    pub fn in_file(&mut self, source: Source, file: RegFile) -> Source {
-        match (source, self.file(source)) {
-            (_, Some(own)) if own == file => source,
-            (Source::Bank { .. }, _) if file == RegFile::UR => {
-                self.hoist(source, |this| this.copy(source, file).into())
-            }
-            (_, Some(RegFile::R)) => self.emit_on(
-                true,
-                Op::Machine(Opcode::R2ur, Mods::NONE),
-                &[Out::WORD],
-                &[In::Raw(source)],
-                None,
-            )[0],
-            (_, Some(RegFile::P)) => {
-                let vote = Op::Machine(Opcode::Vote, Mod::Any.into());
-                self.emit_on(true, vote, &[Out::Words(0), Out::Pred], &[In::Raw(source)], None)[0]
-            }
-            _ => {
-                let now = self.insts.len();
-                let recent = self
-                    .materialized
-                    .recent
-                    .iter()
-                    .rev()
-                    .take_while(|&&(.., at)| now - at < REUSE_WINDOW);
-                let earlier =
-                    recent.copied().find(|&(from, into, ..)| (from, into) == (source, file));
-                earlier
-                    .map_or_else(|| self.remember_copy(source, file), |(_, _, copy, _)| copy)
-                    .into()
-            }
-        }
-    }
-
-    fn remember_copy(&mut self, source: Source, file: RegFile) -> Value {
-        let copy = self.copy(source, file);
-        self.materialized.recent.push((source, file, copy, self.insts.len()));
-        copy
-    }
-
-    fn copy(&mut self, source: Source, file: RegFile) -> Value {
-        let copy = self.out.values.push(Type::Reg(file));
-        self.insts.push(self.out.copy(copy, source, self.pos));
-        copy
-    }
-
-    /// Has `make` emit into the prologue, where all lanes are together, once for each `key`.
-    pub fn hoist(&mut self, key: Source, make: impl FnOnce(&mut Self) -> Source) -> Source {
-        if let Some(&made) = self.materialized.hoisted.get(&key) {
-            return made;
-        }
-        std::mem::swap(&mut self.insts, &mut self.prologue);
-        let made = make(self);
-        std::mem::swap(&mut self.insts, &mut self.prologue);
-        self.materialized.hoisted.insert(key, made);
-        made
-    }
 }
 
 /// The instructions that every SM with a uniform datapath has there, with scalar operands only.
 fn has_uniform_form(opcode: Opcode, mods: Mods) -> bool {
     use Opcode::*;
-    matches!(opcode, Iadd3 | Lea | Lop3 | Plop3 | Shf | Sel | Isetp)
+    matches!(opcode, Iadd3 | Lea | Lop3 | Plop3 | Shf | Sel | Isetp | Prmt | Bmsk | Sgxt)
         || opcode == Imad && !mods.has(Mod::Wide) && !mods.has(Mod::Hi)
 }
 

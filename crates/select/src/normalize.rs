@@ -18,15 +18,16 @@ pub fn normalize(shader: &mut Shader) {
     });
 }
 
-fn gather_returns(function: &mut Function, results: &[Type]) {
+/// Gives the one block that returns now, if any did.
+pub(crate) fn gather_returns(function: &mut Function, results: &[Type]) -> Option<Block> {
     let returns: Vec<Block> = function
         .blocks
         .ids()
         .filter(|&block| function.terminator(block).op == Op::Return)
         .collect();
-    let Some(&last) = returns.last() else { return };
-    let exit = pass_on(function, results, Op::Return, last);
+    let exit = pass_on(function, results, Op::Return, *returns.last()?);
     returns.into_iter().for_each(|block| function.terminator_mut(block).op = Op::Jump(exit));
+    Some(exit)
 }
 
 fn drop_idle_branches(function: &mut Function) {

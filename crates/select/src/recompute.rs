@@ -4,7 +4,7 @@
 //! constants: what addresses are made of.
 
 use sassafras_ir::{Function, IdVec, Inst, Op, Source, Value};
-use sassafras_isa::{Mod, Opcode};
+use sassafras_isa::{Mod, Opcode, special};
 use sassafras_sm::RegFile;
 
 /// A longer chain would cost more than the reload.
@@ -32,7 +32,9 @@ fn chain(
     lengths: &IdVec<Value, Option<u8>>,
 ) -> Option<(Value, u8)> {
     use Opcode::*;
-    let Op::Machine(S2r | Iadd3 | Lea | Shf | Lop3 | Imad, mods) = inst.op else { return None };
+    let Op::Machine(opcode @ (S2r | Iadd3 | Lea | Shf | Lop3 | Imad), mods) = inst.op else {
+        return None;
+    };
     let mut results = function.defs(inst);
     let result = results.next().filter(|&value| function.file(value) == RegFile::R)?;
     if results.next().is_some() || inst.is_guarded() || mods.has(Mod::X) {
@@ -42,6 +44,12 @@ fn chain(
     for operand in function.sources(inst) {
         match operand.source {
             _ if operand.width != 1 => return None,
+            // A lane can become a helper at any time.
+            Source::Const(_, selector)
+                if opcode == S2r && selector == special::THREAD_KILL.into() =>
+            {
+                return None;
+            }
             Source::Const(..) | Source::Bank { .. } | Source::Zero(_) => {}
             Source::Value(value) if *input.get_or_insert(value) == value => {}
             _ => return None,

@@ -19,10 +19,10 @@ pub(crate) struct Meeting {
     pub block: Block,
 }
 
-/// `meetings` are in block order.
-pub(crate) fn insert_barriers(function: &mut Function, meetings: &[Meeting]) {
+/// `meetings` are in block order. Gives the most barriers at one place that cannot be spilled.
+pub(crate) fn insert_barriers(function: &mut Function, meetings: &[Meeting]) -> u32 {
     if meetings.is_empty() {
-        return;
+        return 0;
     }
     let cfg = Cfg::new(function);
     let count = function.blocks.len();
@@ -31,6 +31,9 @@ pub(crate) fn insert_barriers(function: &mut Function, meetings: &[Meeting]) {
     let [mut breaks, mut waits, mut enrolments] =
         [(); 3].map(|()| IdVec::<Block, Vec<Inst>>::filled(count, Vec::new()));
     let mut leads_to: IdVec<Block, Option<Block>> = IdVec::filled(count, None);
+
+    let mut resident: IdVec<Block, u32> = IdVec::filled(count, 0);
+    let mut region = Vec::new();
 
     for &meeting in meetings.iter().rev() {
         let block = meeting.block;
@@ -55,7 +58,10 @@ pub(crate) fn insert_barriers(function: &mut Function, meetings: &[Meeting]) {
                 pos,
             ));
         };
-        let exits = ways_out(function, &cfg, meeting, &mut leads_to);
+        let exits = ways_out(function, &cfg, meeting, &mut leads_to, &mut region);
+        if !exits.is_empty() {
+            region.iter().for_each(|&inside| resident[inside] += 1);
+        }
         exits
             .iter()
             .for_each(|&exit| add(function, &mut breaks[exit], exit, Opcode::Break, &[], barrier));
@@ -78,6 +84,7 @@ pub(crate) fn insert_barriers(function: &mut Function, meetings: &[Meeting]) {
         insts.splice(insts.len() - 1..insts.len() - 1, enrolments[block].drain(..));
         insts.splice(..0, breaks[block].drain(..).chain(waits[block].drain(..)));
     }
+    resident.values().copied().max().unwrap_or(0)
 }
 
 /// Whether lanes that enter the block exit with nothing more done.
@@ -86,16 +93,19 @@ fn leads_to_exit(function: &Function, block: Block) -> bool {
         || matches!(function.blocks[block].insts[..], [Inst { op: Op::Jump(next), .. }] if function.is_bare_exit(next))
 }
 
-/// The blocks at which living lanes leave the region between a meeting's head and its block.
+/// The blocks at which living lanes leave `region`, which this makes the blocks from a meeting's
+/// head up to its block.
 fn ways_out(
     function: &Function,
     cfg: &Cfg,
     meeting: Meeting,
     leads_to: &mut IdVec<Block, Option<Block>>,
+    region: &mut Vec<Block>,
 ) -> Vec<Block> {
     let mark = Some(meeting.block);
     leads_to[meeting.block] = mark;
-    let mut region = vec![meeting.block];
+    region.clear();
+    region.push(meeting.block);
     let mut next = 0;
     while let Some(&block) = region.get(next) {
         next += 1;
@@ -106,6 +116,6 @@ fn ways_out(
         }
     }
     region[0] = meeting.head;
-    let successors = region.into_iter().flat_map(|block| function.successors(block));
+    let successors = region.iter().flat_map(|&block| function.successors(block));
     successors.filter(|&to| leads_to[to] != mark && !leads_to_exit(function, to)).collect()
 }

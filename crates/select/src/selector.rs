@@ -6,129 +6,38 @@
 use arrayvec::ArrayVec;
 use sassafras_ir::analysis::{Cfg, Flow, Uniformity};
 use sassafras_ir::{
-    Arith, Block, Callee, Form, Function, Id, IdSet, IdVec, Inst, Op, Operand, Pos, Problem,
-    Shader, Source, Type, Value,
+    Arith, Block, FloatMode, Function, Id, IdSet, IdVec, Inst, Op, Operand, Pos, Shader, Source,
+    Type, Value,
 };
 use sassafras_sm::{Features, RegFile};
 
 use crate::Target;
 use crate::dead_code::remove_dead_code;
-use crate::legalize::Materialized;
-use crate::recompute::mark_recomputable;
-use crate::reconverge::{Meeting, insert_barriers};
+use crate::functions::Shared;
+use crate::materialize::Materialized;
+use crate::rules::bytes::Provenance;
 use crate::uniform::general_values;
 
-/// The low and the high word. A narrow value's high word is zero.
+/// The low and the high word. A narrow value's high word is zero, and an `F16` is the lower half of
+/// its word.
 pub(crate) type Words = [Source; 2];
 
+/// The operands of a portable operation that only computes.
+pub(crate) type Args = ArrayVec<Source, 3>;
+
 pub(crate) const ZERO: Source = Source::Const(Type::U32, 0);
-
-/// Takes expanded and normalised portable IR to [`Form::Selected`].
-pub fn select(shader: &mut Shader, target: &Target) -> Result<(), Problem> {
-    let limit = target.sm.max_shared_bytes();
-    if let Some(variable) =
-        shader.shared.variables.iter().find(|variable| variable.offset + variable.bytes > limit)
-    {
-        let message = format!(
-            "{} has {limit} bytes of shared memory, but the shader needs {}",
-            target.sm,
-            shader.shared.bytes()
-        );
-        return Err(Problem::unsupported(variable.pos, message));
-    }
-    let flows = called_flows(shader);
-    let mut shared = Shared {
-        param_offsets: shader.param_layout().map(|(offset, _)| offset).collect(),
-        callee_positions: Vec::new(),
-        callees_need_descriptor: false,
-    };
-    let mut callees = Vec::new();
-    for (callee, flow) in std::mem::take(&mut shader.callees).into_iter().zip(&flows) {
-        shared.callee_positions.push(callees.len() as u16);
-        if let Some(flow) = flow {
-            let function = select_function(shader, &callee.function, flow, target, &mut shared);
-            callees.push(Callee { function, ..callee });
-        }
-    }
-    let flow = flows[flows.len() - 1].as_ref().expect("the main function runs");
-    shader.function = select_function(shader, &shader.function, flow, target, &mut shared);
-    shader.callees = callees;
-    shader.form = Form::Selected;
-    Ok(())
-}
-
-/// For each of [`Shader::functions`]: its flow, or `None` if no call of it can be reached.
-fn called_flows(shader: &Shader) -> Vec<Option<Flow>> {
-    let functions: Vec<&Function> = shader.functions().collect();
-    let mut is_called: Vec<bool> = functions.iter().map(|function| !function.is_callee).collect();
-    let mut flows = vec![None; functions.len()];
-    for (at, function) in functions.into_iter().enumerate().rev() {
-        if is_called[at] {
-            let order = flows[at].insert(Flow::new(function)).loops.order();
-            order
-                .iter()
-                .flat_map(|&block| function.calls(block))
-                .for_each(|callee| is_called[callee] = true);
-        }
-    }
-    flows
-}
-
-/// What the selection of all functions shares.
-pub(crate) struct Shared {
-    pub param_offsets: Vec<u32>,
-    /// Where each callee is once those that nothing calls are gone.
-    pub callee_positions: Vec<u16>,
-    pub callees_need_descriptor: bool,
-}
-
-fn select_function(
-    shader: &Shader,
-    portable: &Function,
-    flow: &Flow,
-    target: &Target,
-    shared: &mut Shared,
-) -> Function {
-    let uniformity = Uniformity::new(portable, flow);
-    let mut function = Selector::new(shader, portable, target, flow, &uniformity, shared).run();
-
-    let renamed = |block: Block| Block::from_index(flow.loops.position(block) as usize);
-    let cfg = Cfg::new(&function);
-    remove_dead_code(&mut function, &cfg);
-    for &from in flow.loops.order() {
-        let successors = function.successors(renamed(from));
-        for &to in
-            successors.iter().filter(|&&to| successors.len() > 1 && cfg.predecessors(to).len() > 1)
-        {
-            let edge = function.split_edge(renamed(from), to);
-            function.blocks[edge].divergent =
-                uniformity.is_divergent(from) || uniformity.splits(from);
-        }
-    }
-    let meeting_at = |&block: &Block| {
-        Some(Meeting { head: renamed(uniformity.meeting(block)?), block: renamed(block) })
-    };
-    insert_barriers(
-        &mut function,
-        &flow.loops.order().iter().filter_map(meeting_at).collect::<Vec<_>>(),
-    );
-    mark_recomputable(&mut function);
-    if function.is_callee {
-        function.blocks.values_mut().for_each(|block| block.divergent = true);
-    }
-    function
-}
 
 pub(crate) struct Selector<'a> {
     pub shader: &'a Shader,
     pub portable: &'a Function,
     pub target: &'a Target,
     pub shared: &'a mut Shared,
-    flow: &'a Flow,
+    pub flow: &'a Flow,
     uniformity: &'a Uniformity,
     definitions: IdVec<Value, Option<(Block, &'a Inst)>>,
     use_counts: IdVec<Value, u32>,
     words: IdVec<Value, Words>,
+    pub provenance: Provenance,
 
     pub out: Function,
     /// The current block's instructions so far.
@@ -136,8 +45,12 @@ pub(crate) struct Selector<'a> {
     /// What runs before the first block's instructions.
     pub prologue: Vec<Inst>,
     pub materialized: Materialized,
+    /// The results of loads that must happen even if nothing uses them.
+    pub kept: Vec<Value>,
     pub pos: Option<Pos>,
-    block: Block,
+    /// The mode of the operation that is being selected.
+    pub mode: FloatMode,
+    pub block: Block,
     /// In a callee: the offset of the instruction to return to.
     pub return_offset: Source,
     /// Whether the function uses uniform registers. The allocator keeps them safe only where loops have
@@ -148,7 +61,7 @@ pub(crate) struct Selector<'a> {
 }
 
 impl<'a> Selector<'a> {
-    fn new(
+    pub fn new(
         shader: &'a Shader,
         portable: &'a Function,
         target: &'a Target,
@@ -181,6 +94,9 @@ impl<'a> Selector<'a> {
             insts: Vec::new(),
             prologue: Vec::new(),
             materialized: Materialized::default(),
+            provenance: Provenance::new(count),
+            kept: Vec::new(),
+            mode: FloatMode::empty(),
             pos: None,
             block: Block::ENTRY,
             return_offset: ZERO,
@@ -192,7 +108,7 @@ impl<'a> Selector<'a> {
     }
 
     /// The reachable blocks are numbered anew, by their position.
-    fn run(mut self) -> Function {
+    pub fn run(mut self) -> Function {
         let general =
             self.has_uniforms.then(|| general_values(self.portable, self.flow, self.uniformity));
         self.flow
@@ -208,15 +124,18 @@ impl<'a> Selector<'a> {
         for &block in self.flow.loops.order() {
             self.block = block;
             self.converged = self.has_uniforms && !self.uniformity.is_divergent(block);
-            self.materialized.forget_block();
-            for inst in &self.portable.blocks[block].insts {
-                self.pos = inst.pos;
+            let insts = &self.portable.blocks[block].insts;
+            self.insts.reserve(insts.len() + insts.len() / 2);
+            for inst in insts {
+                (self.pos, self.mode) = (inst.pos, inst.float);
                 self.select_inst(inst);
             }
             let renamed = self.renamed(block);
             self.out.blocks[renamed].insts = std::mem::take(&mut self.insts);
         }
         self.out.blocks[Block::ENTRY].insts.splice(..0, self.prologue);
+        let cfg = Cfg::new(&self.out);
+        remove_dead_code(&mut self.out, &cfg, self.kept);
         self.out
     }
 
@@ -258,11 +177,20 @@ impl<'a> Selector<'a> {
         let args = self.portable.args(inst);
         match inst.op {
             Op::Arith(op) => {
-                let args: ArrayVec<Source, 3> = args.iter().map(|arg| arg.source).collect();
-                let words = self.arith(op, &args);
-                self.portable.defs(inst).for_each(|result| self.define(result, words));
+                let args: Args = args.iter().map(|arg| arg.source).collect();
+                if let Some(result) = self.portable.defs(inst).find(|&value| self.is_used(value)) {
+                    let words = self.define_arith(result, op, &args);
+                    self.define(result, words);
+                }
             }
-            Op::Param(_) | Op::Builtin(_) | Op::Input(_) => self.read_input(inst),
+            Op::Param(index) => self.param(inst, index),
+            Op::Builtin(builtin) => {
+                let word = self.builtin(builtin);
+                self.define_results(inst, [word]);
+            }
+            Op::Input(index) | Op::InputAtCentroid(index) | Op::InputAtOffset(index) => {
+                self.input(inst, &self.shader.inputs[usize::from(index)])
+            }
             Op::Load(access) => self.load(inst, access),
             Op::Store(access) => self.store(inst, access),
             Op::Atomic(op, access) => self.atomic(inst, op, access),
@@ -270,17 +198,18 @@ impl<'a> Selector<'a> {
             Op::Fence(scope) => self.fence(scope),
             Op::Shuffle(mode) => self.shuffle(inst, mode),
             Op::Vote(mode) => self.vote(inst, mode),
-            Op::Image(_) => self.sample(inst),
-            Op::InputAtCentroid(_)
-            | Op::InputAtOffset(_)
-            | Op::Derivative(_)
-            | Op::Demote
-            | Op::IsHelper => unreachable!("no rule selects {:?}", inst.op),
+            Op::Image(image) => self.image(inst, image),
+            Op::Derivative(kind) => self.derivative(inst, kind),
+            Op::Demote => self.demote(inst),
+            Op::IsHelper => self.is_helper(inst),
             Op::Call(callee) => self.call(inst, callee),
             Op::Jump(target) => self.jump(target, args),
             Op::Branch { then, otherwise } => {
                 let condition = self.condition(args[0].source);
-                let condition = self.predicate(condition, RegFile::P);
+                let is_uniform = self.converged
+                    && self.target.branches_on_uniforms()
+                    && self.file(condition.source) == Some(RegFile::UP);
+                let condition = self.predicate(condition, file_for(true, is_uniform));
                 self.end_block(
                     Op::Branch { then: self.renamed(then), otherwise: self.renamed(otherwise) },
                     &[condition],
@@ -306,7 +235,7 @@ impl<'a> Selector<'a> {
         let mut words: Vec<Operand> = Vec::new();
         for (&param, arg) in self.portable.blocks[target].params.iter().zip(args) {
             if self.has_one_predecessor(target) {
-                self.words[param] = self.words(arg.source);
+                self.define(param, self.words(arg.source));
                 continue;
             }
             for word in self.split(arg.source) {
@@ -371,7 +300,7 @@ impl<'a> Selector<'a> {
     /// The source's bits, if they are known by now.
     pub fn constant(&self, source: Source) -> Option<u64> {
         let [low, high] = self.words(source);
-        Some(low.constant()? | high.constant()? << 32)
+        Some((low.constant()? | high.constant()? << 32) & self.portable.type_of(source).mask())
     }
 
     pub fn is_used(&self, value: Value) -> bool {
@@ -379,7 +308,7 @@ impl<'a> Selector<'a> {
     }
 
     /// The operation and operands that make a source which is no constant.
-    pub fn definition(&self, source: Source) -> Option<(Arith, ArrayVec<Source, 3>)> {
+    pub fn definition(&self, source: Source) -> Option<(Arith, Args)> {
         let (_, inst) = self.definitions[source.value()?]?;
         let Op::Arith(op) = inst.op else { return None };
         self.constant(source)
@@ -387,11 +316,30 @@ impl<'a> Selector<'a> {
             .then(|| (op, self.portable.args(inst).iter().map(|arg| arg.source).collect()))
     }
 
+    /// The mode of the instruction that makes a source.
+    pub fn mode_of(&self, source: Source) -> FloatMode {
+        let definition = source.value().and_then(|value| self.definitions[value]);
+        definition.map_or(FloatMode::empty(), |(_, inst)| inst.float)
+    }
+
+    /// Whether an instruction of the current block makes the source.
+    pub fn is_local(&self, source: Source) -> bool {
+        let definition = source.value().and_then(|value| self.definitions[value]);
+        definition.is_some_and(|(block, _)| block == self.block)
+    }
+
     /// As [`Self::definition`], if doing the work again here removes it there.
-    pub fn foldable(&self, source: Source) -> Option<(Arith, ArrayVec<Source, 3>)> {
-        let value = source.value()?;
-        let (block, _) = self.definitions[value]?;
-        (block == self.block && self.use_counts[value] == 1).then(|| self.definition(source))?
+    pub fn foldable(&self, source: Source) -> Option<(Arith, Args)> {
+        (self.use_counts[source.value()?] == 1 && self.is_local(source))
+            .then(|| self.definition(source))?
+    }
+
+    /// As [`Self::foldable`], or with other users too if one operand is a constant. The other operand
+    /// then takes the result's place among the live values, and the work goes once all users do it.
+    pub fn repeatable(&self, source: Source) -> Option<(Arith, Args)> {
+        let (op, args) = self.is_local(source).then(|| self.definition(source))??;
+        let has_constant = || args.iter().any(|&arg| self.rank(self.word(arg)) > 1);
+        (self.use_counts[source.value()?] == 1 || has_constant()).then_some((op, args))
     }
 }
 

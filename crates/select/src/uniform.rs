@@ -26,7 +26,7 @@ pub(crate) fn general_values(
             for &param in &function.blocks[block].params {
                 if written_apart
                     || !uniformity.is_uniform(param)
-                    || function.values[param] == Type::F32
+                    || function.values[param].is_float()
                 {
                     general.insert(param);
                 }
@@ -90,6 +90,10 @@ fn has_uniform_rule(function: &Function, inst: &Inst) -> bool {
                 | Low
                 | High
                 | Pack
+                | BitMask
+                | UExtract
+                | SExtract
+                | Permute
                 | FloatBits
                 | BitsToFloat
         ),

@@ -11,8 +11,8 @@ fn selected(sm: Sm, functions: &str, blocks: &str) -> Shader {
             shared: [("sum", F32)], functions: [{functions}], blocks: [{blocks}])"#
     );
     let mut shader = ron::read(&text).unwrap();
-    let target = Target { sm, abi: Abi::new(sm, shader.stage) };
-    expand(&mut shader, sm);
+    let target = Target { sm, abi: Abi::new(sm, &shader) };
+    expand(&mut shader, sm).unwrap();
     normalize(&mut shader);
     select(&mut shader, &target).unwrap();
     verify(&shader).unwrap();

@@ -4,11 +4,11 @@
 //! a boolean as 0 or 1. A callee also gets the offset to return to, as an ordinary value.
 
 use sassafras_ir::{Block, Constraint, Inst, Op, Operand, Source, Type, Value};
-use sassafras_isa::{Mod, Opcode};
+
 use sassafras_sm::RegFile;
 
 use crate::Abi;
-use crate::legalize::{In, Out};
+
 use crate::selector::{Selector, ZERO};
 
 impl Selector<'_> {
@@ -79,14 +79,8 @@ impl Selector<'_> {
     fn receive(&mut self, values: &[Value], words: &[Operand]) {
         self.define_all(values.iter().copied(), words.iter().map(|word| word.source));
         for &value in values.iter().filter(|&&value| self.portable.values[value] == Type::Bool) {
-            let ins = [In::reg(self.word(value.into())), In::ZERO, In::TRUE, In::TRUE];
-            let truth = self.emit(
-                Opcode::Isetp,
-                Mod::Ne | Mod::U32 | Mod::And,
-                &[Out::Pred, Out::NoPred],
-                &ins,
-            );
-            self.define(value, [truth[0], ZERO]);
+            let truth = self.is_nonzero(self.word(value.into()));
+            self.define(value, [truth, ZERO]);
         }
     }
 }

@@ -1,147 +1,235 @@
-//! f32 arithmetic, comparisons and conversions.
+//! Float arithmetic of all three widths. An `F16` operation works on the same value in both halves.
 
 use std::f32::consts::TAU;
 
-use sassafras_ir::{Arith, Operand, Source, Type};
+use sassafras_ir::{Arith, FloatMode, Operand, Source, Type, float};
 use sassafras_isa::{Mod, Mods, Opcode, Sign};
-use sassafras_sm::Features;
 
-use super::mirrored;
+use super::words_of;
 use crate::legalize::{In, Out};
 use crate::selector::{Selector, Words, ZERO};
 
-const SIGN_BIT: u32 = 1 << 31;
+/// How many negations and absolute values an operand is searched for.
+const MAX_FOLDED_SIGNS: usize = 3;
 
-/// `operand` with `sign` applied after its own. A constant takes the sign in.
-fn signed(operand: Operand, sign: Sign) -> Operand {
-    let (clear, flip) = (sign.contains(Sign::ABS), sign.contains(Sign::NEG));
-    match operand.source {
-        Source::Const(_, bits) => {
-            (bits as u32 & !(u32::from(clear) * SIGN_BIT) ^ (u32::from(flip) * SIGN_BIT)).into()
+/// A float as an instruction reads it. A constant has taken its sign in.
+#[derive(Clone, Copy)]
+pub(super) struct Float {
+    pub ty: Type,
+    pub words: Words,
+    /// For an `F16` that is no constant, also the half that holds it.
+    pub sign: Sign,
+}
+
+impl Float {
+    /// A value in the lower half, the whole word, or both words.
+    pub fn new(ty: Type, words: Words) -> Self {
+        Self { ty, words, sign: if ty == Type::F16 { Sign::LOW } else { Sign::empty() } }
+    }
+
+    pub fn constant(ty: Type, bits: u64) -> Self {
+        let bits = if ty == Type::F16 { bits | bits << 16 } else { bits };
+        Self {
+            ty,
+            words: [bits as u32, (bits >> 32) as u32].map(Source::from),
+            sign: Sign::empty(),
         }
-        _ => Operand { sign: if clear { sign } else { operand.sign ^ sign }, ..operand },
+    }
+
+    pub fn number(ty: Type, number: f64) -> Self {
+        Self::constant(ty, float::encode(ty, number))
+    }
+
+    fn bits(self) -> Option<u64> {
+        Some((self.words[0].constant()? | self.words[1].constant()? << 32) & self.ty.mask())
+    }
+
+    pub fn negated(self) -> Self {
+        match self.bits() {
+            Some(bits) => Self::constant(self.ty, bits ^ float::sign_bit(self.ty)),
+            None => Self { sign: self.sign ^ Sign::NEG, ..self },
+        }
+    }
+
+    pub fn absolute(self) -> Self {
+        match self.bits() {
+            Some(bits) => Self::constant(self.ty, bits & !float::sign_bit(self.ty)),
+            None => Self { sign: self.sign & Sign::SWIZZLES | Sign::ABS, ..self },
+        }
+    }
+
+    /// The word that decides which slot suits it.
+    pub fn top_word(self) -> Source {
+        self.words[self.ty.words() - 1]
+    }
+
+    pub fn reg(self) -> In<'static> {
+        match self.ty {
+            _ if self.bits() == Some(float::sign_bit(self.ty)) => {
+                In::reg(Operand::from(ZERO).negated())
+            }
+            Type::F64 => In::Double(self.words, self.sign),
+            _ => In::Reg(Operand { sign: self.sign, ..self.words[0].into() }),
+        }
+    }
+
+    pub fn wide(self) -> In<'static> {
+        match self.reg() {
+            In::Reg(operand) => In::Wide(operand),
+            _ => In::WideDouble(self.words, self.sign),
+        }
+    }
+}
+
+/// The opcode for `F16`, `F32` or `F64`.
+pub(super) fn by_width(ty: Type, [half, single, double]: [Opcode; 3]) -> Opcode {
+    match ty {
+        Type::F16 => half,
+        Type::F64 => double,
+        _ => single,
     }
 }
 
 impl Selector<'_> {
-    /// A float as an operand, with a negation and an absolute value taken in.
-    fn float(&self, mut source: Source) -> Operand {
-        let mut sign = Sign::empty();
-        for (op, modifier) in [(Arith::FNeg, Sign::NEG), (Arith::FAbs, Sign::ABS)] {
-            if let Some((_, args)) =
-                self.definition(source).filter(|(defined_by, _)| *defined_by == op)
-            {
-                (source, sign) = (args[0], sign | modifier);
-            }
-        }
-        signed(self.word(source).into(), sign)
+    /// A float as an operand, with its negations and absolute values taken in.
+    pub(super) fn float(&self, source: Source) -> Float {
+        self.signed(source, MAX_FOLDED_SIGNS)
     }
 
-    pub(super) fn float_arith(&mut self, op: Arith, args: [Source; 3]) -> Source {
+    fn signed(&self, source: Source, depth: usize) -> Float {
+        let ty = self.type_of(source);
+        // A flush is not lost if the user makes it too.
+        let may_fold = || depth > 0 && self.mode.contains(self.mode_of(source) & FloatMode::FLUSH);
+        match self.definition(source) {
+            Some((Arith::FNeg, args)) if may_fold() => self.signed(args[0], depth - 1).negated(),
+            Some((Arith::FAbs, args)) if may_fold() => self.signed(args[0], depth - 1).absolute(),
+            _ => match (self.constant(source), ty) {
+                (Some(bits), _) => Float::constant(ty, bits),
+                (_, Type::F16) => {
+                    let (word, start) = self.low_bytes(source, 2);
+                    let sign = if start == 0 { Sign::LOW } else { Sign::HIGH };
+                    Float { ty, words: [word, ZERO], sign }
+                }
+                _ => Float::new(ty, self.words(source)),
+            },
+        }
+    }
+
+    /// `.FTZ`, if the current mode demands it of the type.
+    pub(super) fn flushing(&self, ty: Type) -> Mods {
+        Mods::NONE.with_if(ty == Type::F32 && self.mode.contains(FloatMode::FLUSH), Mod::Ftz)
+    }
+
+    /// As [`Self::flushing`], and the rounding.
+    pub(super) fn rounding(&self, ty: Type) -> Mods {
+        self.flushing(ty).with_if(self.mode.contains(FloatMode::TOWARD_ZERO), Mod::Rz)
+    }
+
+    pub(super) fn float_arith(&mut self, op: Arith, args: [Source; 3]) -> Words {
         use Arith::*;
-        let [a, b, c] = args.map(|arg| self.float(arg));
+        let (a, ty) = (self.float(args[0]), self.type_of(args[0]));
         // Adding it changes no number, and no zero's sign.
-        let minus_zero = Operand::from(ZERO).negated();
-        match op {
-            FAdd => self.binary(Opcode::Fadd, Mods::NONE, a, b),
-            FSub => self.binary(Opcode::Fadd, Mods::NONE, a, signed(b, Sign::NEG)),
-            FMul => self.binary(Opcode::Fmul, Mods::NONE, a, b),
-            FNeg => self.binary(Opcode::Fadd, Mods::NONE, signed(a, Sign::NEG), minus_zero),
-            FAbs => self.binary(Opcode::Fadd, Mods::NONE, signed(a, Sign::ABS), minus_zero),
-            Saturate => self.binary(Opcode::Fadd, Mod::Sat.into(), a, ZERO.into()),
-            FFma => {
-                let (a, b) = self.commuted(a, b);
-                self.emit_word(Opcode::Ffma, Mods::NONE, &[In::Reg(a), In::Wide(b), In::Wide(c)])
-            }
-            FMin | FMax => {
-                let (a, b) = self.commuted(a, b);
-                self.emit_word(
-                    Opcode::Fmnmx,
-                    Mods::NONE,
-                    &[In::Reg(a), In::Wide(b), if op == FMin { In::TRUE } else { In::FALSE }],
-                )
-            }
-            Floor => self.unary(Opcode::Frnd, Mod::Floor, a),
-            Ceil => self.unary(Opcode::Frnd, Mod::Ceil, a),
-            Trunc => self.unary(Opcode::Frnd, Mod::Trunc, a),
-            RoundEven => self.unary(Opcode::Frnd, Mods::NONE, a),
+        let minus_zero = Float::constant(ty, float::sign_bit(ty));
+        let result = match op {
+            FAdd | FSub | FMul | FFma => self.rounded(op, &args, false),
+            FNeg | FAbs if ty == Type::F64 => return self.change_sign(op, self.words(args[0])),
+            FNeg => self.sum(self.flushing(ty), a.negated(), minus_zero),
+            FAbs => self.sum(self.flushing(ty), a.absolute(), minus_zero),
+            Saturate => self.saturate(args[0]),
+            FMin | FMax if ty == Type::F64 => return self.extreme_double(op, args[0], args[1]),
+            FMin | FMax => self.extreme(op, a, self.float(args[1])),
+            Floor | Ceil | Trunc | RoundEven => return self.round_to_whole(op, a),
+            FDiv if ty == Type::F64 => self.divide_doubles(a, self.float(args[1])),
+            Rcp if ty == Type::F64 => self.divide_doubles(Float::number(ty, 1.0), a),
+            Sqrt | Rsqrt if ty == Type::F64 => self.double_root(op, a),
             FDiv => {
-                let reciprocal = self.arith(Rcp, &args[1..2])[0];
-                self.binary(Opcode::Fmul, Mods::NONE, a, reciprocal.into())
+                let reciprocal = match self.fold(Rcp, &args[1..2]) {
+                    Some(constant) => self.float(constant),
+                    None => self.function(Mod::Rcp, self.float(args[1])),
+                };
+                self.product(self.flushing(ty), a, reciprocal)
             }
-            Rcp => self.unary(Opcode::Mufu, Mod::Rcp, a),
-            Sqrt => self.unary(Opcode::Mufu, Mod::Sqrt, a),
-            Rsqrt => self.unary(Opcode::Mufu, Mod::Rsq, a),
-            Exp2 => self.unary(Opcode::Mufu, Mod::Ex2, a),
-            Log2 => self.unary(Opcode::Mufu, Mod::Lg2, a),
+            Rcp => self.function(Mod::Rcp, a),
+            Sqrt => self.function(Mod::Sqrt, a),
+            Rsqrt => self.function(Mod::Rsq, a),
+            Exp2 => self.function(Mod::Ex2, a),
+            Log2 => self.function(Mod::Lg2, a),
             Sin | Cos => {
-                let turns = self.binary(Opcode::Fmul, Mod::Rz.into(), a, TAU.recip().into());
-                self.unary(Opcode::Mufu, if op == Sin { Mod::Sin } else { Mod::Cos }, turns)
+                let turns = self.product(Mod::Rz.into(), a, Float::number(ty, TAU.recip().into()));
+                self.function(if op == Sin { Mod::Sin } else { Mod::Cos }, turns)
             }
             _ => unreachable!("{op:?} has no rule, and was not expanded"),
+        };
+        result.words
+    }
+
+    /// One of the four operations that round, and can also saturate.
+    fn rounded(&mut self, op: Arith, args: &[Source], saturates: bool) -> Float {
+        let (a, b) = (self.float(args[0]), self.float(args[1]));
+        let mods = self.rounding(a.ty).with_if(saturates, Mod::Sat);
+        match op {
+            Arith::FAdd => self.sum(mods, a, b),
+            Arith::FSub => self.sum(mods, a, b.negated()),
+            Arith::FMul => self.product(mods, a, b),
+            _ => self.fused(mods, [a, b, self.float(args[2])]),
         }
     }
 
-    /// A commutative instruction of two floats.
-    pub(super) fn binary(&mut self, opcode: Opcode, mods: Mods, a: Operand, b: Operand) -> Source {
-        let (a, b) = self.commuted(a, b);
-        self.emit_word(opcode, mods, &[In::Reg(a), In::Wide(b)])
-    }
-
-    pub(super) fn compare_floats(&mut self, op: Arith, a: Source, b: Source) -> Source {
-        let comparison = match op {
-            Arith::FEq => Mod::Eq,
-            Arith::FNe => Mod::Neu,
-            Arith::FLt => Mod::Lt,
-            Arith::FLe => Mod::Le,
-            Arith::FGt => Mod::Gt,
-            Arith::FGe => Mod::Ge,
-            _ => Mod::Nan,
-        };
-        let (a, b) = (self.float(a), self.float(b));
-        let (a, b, comparison) = if self.rank(a.source) > self.rank(b.source) {
-            (b, a, mirrored(comparison))
-        } else {
-            (a, b, comparison)
-        };
-        self.emit(
-            Opcode::Fsetp,
-            comparison | Mod::And,
-            &[Out::Pred, Out::NoPred],
-            &[In::Reg(a), In::Wide(b), In::TRUE],
-        )[0]
-    }
-
-    pub(super) fn float_to_integer(&mut self, op: Arith, a: Source) -> Words {
-        // `.NTZ` turns NaN into zero, and exists only for 32-bit results.
-        let (mods, ty) = match op {
-            Arith::FToU => (Mod::U32 | Mod::Ntz, Type::U32),
-            Arith::FToS => (Mod::Ntz.into(), Type::U32),
-            Arith::FToU64 => (Mod::U64.into(), Type::U64),
-            _ => (Mod::S64.into(), Type::U64),
-        };
-        let words = self.emit(
-            Opcode::F2i,
-            mods | Mod::Trunc,
-            &[Out::Words(ty.words())],
-            &[In::Wide(self.float(a))],
-        );
-        [words[0], words.get(1).copied().unwrap_or(ZERO)]
-    }
-
-    pub(super) fn integer_to_float(&mut self, unsigned: bool, a: Source) -> Source {
-        if self.portable.type_of(a) == Type::U64 {
-            return self.emit_word(
-                Opcode::I2f,
-                if unsigned { Mod::U64 } else { Mod::S64 },
-                &[In::Vector(&self.words(a))],
-            );
+    fn saturate(&mut self, source: Source) -> Float {
+        use Arith::*;
+        let (inner, ty) = (self.mode_of(source), self.type_of(source));
+        match self.foldable(source) {
+            Some((op @ (FAdd | FSub | FMul | FFma), args))
+                if inner.contains(self.mode & FloatMode::FLUSH) =>
+            {
+                self.mode = inner;
+                self.rounded(op, &args, true)
+            }
+            _ => self.sum(self.flushing(ty) | Mod::Sat, self.float(source), Float::constant(ty, 0)),
         }
-        let opcode = if self.target.sm.has(Features::FAST_INT_TO_FLOAT) {
-            Opcode::I2fp
-        } else {
-            Opcode::I2f
-        };
-        self.unary(opcode, Mods::NONE.with_if(unsigned, Mod::U32), self.word(a))
+    }
+
+    pub(super) fn float_result(
+        &mut self,
+        ty: Type,
+        opcode: Opcode,
+        mods: Mods,
+        ins: &[In],
+    ) -> Float {
+        Float::new(ty, words_of(&self.emit(opcode, mods, &[Out::Words(ty.words())], ins)))
+    }
+
+    /// The two operands of a commutative operation, in their slots.
+    fn either_way(&self, a: Float, b: Float) -> [In<'static>; 2] {
+        let is_turned = self.rank(a.top_word()) > self.rank(b.top_word());
+        if is_turned { [b.reg(), a.wide()] } else { [a.reg(), b.wide()] }
+    }
+
+    pub(super) fn sum(&mut self, mods: Mods, a: Float, b: Float) -> Float {
+        let opcode = by_width(a.ty, [Opcode::Hadd2, Opcode::Fadd, Opcode::Dadd]);
+        self.float_result(a.ty, opcode, mods, &self.either_way(a, b))
+    }
+
+    pub(super) fn product(&mut self, mods: Mods, a: Float, b: Float) -> Float {
+        let opcode = by_width(a.ty, [Opcode::Hmul2, Opcode::Fmul, Opcode::Dmul]);
+        self.float_result(a.ty, opcode, mods, &self.either_way(a, b))
+    }
+
+    pub(super) fn fused(&mut self, mods: Mods, [a, b, c]: [Float; 3]) -> Float {
+        let opcode = by_width(a.ty, [Opcode::Hfma2, Opcode::Ffma, Opcode::Dfma]);
+        let [first, second] = self.either_way(a, b);
+        self.float_result(a.ty, opcode, mods, &[first, second, c.wide()])
+    }
+
+    pub(super) fn extreme(&mut self, op: Arith, a: Float, b: Float) -> Float {
+        let opcode = if a.ty == Type::F16 { Opcode::Hmnmx2 } else { Opcode::Fmnmx };
+        let [first, second] = self.either_way(a, b);
+        let which = if op == Arith::FMin { In::TRUE } else { In::FALSE };
+        self.float_result(a.ty, opcode, self.flushing(a.ty), &[first, second, which])
+    }
+
+    /// An approximate function of an `F32`.
+    pub(super) fn function(&mut self, function: Mod, a: Float) -> Float {
+        self.float_result(a.ty, Opcode::Mufu, function.into(), &[a.wide()])
     }
 }

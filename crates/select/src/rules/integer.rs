@@ -1,10 +1,9 @@
-//! Integer arithmetic, shifts and comparisons.
+//! Integer arithmetic, shifts and bit fields.
 
 use sassafras_ir::{Arith, Operand, Source, Type};
 use sassafras_isa::{Mod, Mods, Opcode, Sign};
-use sassafras_sm::Features;
+use sassafras_sm::{Features, RegFile};
 
-use super::mirrored;
 use crate::legalize::{In, Out};
 use crate::selector::{Selector, Words, ZERO};
 
@@ -44,7 +43,7 @@ impl Selector<'_> {
         for [(inner, negated), (other, other_negated)] in [terms, [terms[1], terms[0]]] {
             let other = self.term(other, other_negated);
             if let Some(sum) = self
-                .foldable(inner)
+                .repeatable(inner)
                 .and_then(|(op, args)| self.add_folded(op, &args, negated, other))
             {
                 return [sum, ZERO];
@@ -61,15 +60,34 @@ impl Selector<'_> {
         negated: bool,
         other: Operand,
     ) -> Option<Source> {
-        let fits_one_slot =
-            |terms: &[Source]| terms.iter().filter(|&&term| self.rank(term) > 1).count() <= 1;
         let (x, y) = (self.word(args[0]), self.word(*args.get(1)?));
+        let fits = self.fit_together(&[x, y, other.source]);
+        let minus = |factor: u32| Source::from(factor.wrapping_neg());
         match op {
-            Arith::IMul if !negated => Some(self.multiply_add(x, y, other)),
+            Arith::IMul if fits => {
+                let y = if negated { minus(y.constant()? as u32) } else { y };
+                Some(self.multiply_add(x, y, other))
+            }
+            Arith::Shl if negated && fits => {
+                Some(self.multiply_add(x, minus(1 << (y.constant()? % 32)), other))
+            }
             Arith::Shl if !negated => {
                 let shift = In::imm(y.constant()? as u32 % 32);
                 let ins = [In::reg(x), In::Wide(other), In::ZERO, shift, In::FALSE];
-                Some(self.emit(Opcode::Lea, Mods::NONE, &[Out::WORD, Out::NoPred], &ins)[0])
+                (self.rank(x) == 0 || self.converged && self.file(other.source) != Some(RegFile::R))
+                    .then(|| self.emit(Opcode::Lea, Mods::NONE, &[Out::WORD, Out::NoPred], &ins)[0])
+            }
+            Arith::UShr if !negated && self.rank(x) == 0 => {
+                // The high word of a shift to the left is the shift to the right by the rest.
+                let shift =
+                    In::imm(32 - (y.constant().filter(|count| (1..32).contains(count))? as u32));
+                let ins = [In::reg(x), In::Wide(other), In::ZERO, shift, In::FALSE];
+                Some(self.emit(Opcode::Lea, Mod::Hi, &[Out::WORD, Out::NoPred], &ins)[0])
+            }
+            Arith::UDot4 | Arith::SDot4 | Arith::SUDot4
+                if !negated && self.word(args[2]) == ZERO && other.sign.is_empty() =>
+            {
+                Some(self.dot(op, [x, y, other.source]))
             }
             Arith::IAdd | Arith::ISub => {
                 let terms = [
@@ -78,7 +96,7 @@ impl Selector<'_> {
                     other,
                 ];
                 let signs = terms.iter().filter(|term| term.sign.contains(Sign::NEG)).count();
-                (signs <= 1 && fits_one_slot(&[x, y, other.source])).then(|| self.add3(terms))
+                (signs <= 1 && fits).then(|| self.add3(terms))
             }
             _ => None,
         }
@@ -122,11 +140,11 @@ impl Selector<'_> {
         b: Source,
         addend: Words,
     ) -> Words {
-        if let (Some(a), Some(b), true) = (a.constant(), b.constant(), signedness.has(Mod::U32)) {
-            return if a * b == 0 {
-                addend
-            } else {
-                self.add_wide(addend, self.words((a * b).into()), false)
+        let extended = |bits: u64| if signedness.has(Mod::U32) { bits } else { bits as i32 as u64 };
+        if let (Some(a), Some(b)) = (a.constant(), b.constant()) {
+            return match extended(a).wrapping_mul(extended(b)) {
+                0 => addend,
+                product => self.add_wide(addend, self.words(product.into()), false),
             };
         }
         let (a, b) = self.commuted(a, b);
@@ -221,31 +239,48 @@ impl Selector<'_> {
         }
     }
 
-    pub(super) fn compare(&mut self, op: Arith, a: Source, b: Source) -> Source {
-        use Arith::*;
-        let mut comparison = match op {
-            IEq => Mod::Eq,
-            INe => Mod::Ne,
-            ULt | SLt => Mod::Lt,
-            ULe | SLe => Mod::Le,
-            UGt | SGt => Mod::Gt,
-            _ => Mod::Ge,
-        };
-        let (mut left, mut right) = (self.words(a), self.words(b));
-        if self.rank(left[0]) > self.rank(right[0]) {
-            (left, right, comparison) = (right, left, mirrored(comparison));
+    /// A count past 31 shifts every bit out.
+    pub(super) fn shift_right(&mut self, word: Source, count: Source, is_signed: bool) -> Source {
+        let mods = Mod::R | Mod::Hi | if is_signed { Mod::S32 } else { Mod::U32 };
+        match count {
+            ZERO => word,
+            _ => self.emit_word(Opcode::Shf, mods, &[In::ZERO, In::wide(count), In::reg(word)]),
         }
-        let mods = (comparison | Mod::And).with_if(!matches!(op, SLt | SLe | SGt | SGe), Mod::U32);
-        let is_wide = self.is_wide(a);
-        let mut set = |mods: Mods, half: usize, low: In| {
-            self.emit(
-                Opcode::Isetp,
-                mods,
-                &[Out::Pred, Out::NoPred],
-                &[In::reg(left[half]), In::wide(right[half]), In::TRUE, low],
-            )[0]
-        };
-        let low = set(mods.with_if(is_wide, Mod::U32), 0, In::TRUE);
-        if is_wide { set(mods | Mod::Ex, 1, In::Pred(low.into())) } else { low }
+    }
+
+    pub(super) fn bit_mask(&mut self, offset: Source, count: Source) -> Source {
+        let ins = [In::reg(self.word(offset)), In::wide(self.word(count))];
+        self.emit_word(Opcode::Bmsk, Mods::NONE, &ins)
+    }
+
+    pub(super) fn extract(&mut self, is_signed: bool, args: [Source; 3]) -> Source {
+        let [word, offset, count] = args.map(|arg| self.word(arg));
+        if let (Some(start), Some(bits)) = (offset.constant(), count.constant()) {
+            if start + bits == 32 && bits > 0 {
+                return self.shift_right(word, offset, is_signed);
+            } else if matches!((start, bits), (0 | 8 | 16, 8) | (0 | 8, 16)) {
+                let last = (start + bits) as u32 / 8 - 1;
+                let fill = if is_signed { last | 8 } else { 4 };
+                let nibble = |at: u32| {
+                    Some(start as u32 / 8 + at).filter(|&byte| byte <= last).unwrap_or(fill)
+                };
+                return self.permute(
+                    word,
+                    ZERO,
+                    (0..4).map(|at| nibble(at) << (4 * at)).sum::<u32>().into(),
+                );
+            }
+        }
+        let field = self.shift_right(word, offset, false);
+        let mods = Mods::NONE.with_if(!is_signed, Mod::U32);
+        self.emit_word(Opcode::Sgxt, mods, &[In::reg(field), In::wide(count)])
+    }
+
+    pub(super) fn dot(&mut self, op: Arith, [a, b, c]: [Source; 3]) -> Source {
+        let mods = Mods::NONE
+            .with_if(op != Arith::UDot4, Mod::SignedA)
+            .with_if(op == Arith::SDot4, Mod::SignedB);
+        let b = if b.constant().is_some() { In::reg(b) } else { In::wide(b) };
+        self.emit_word(Opcode::Idp, mods, &[In::reg(a), b, In::reg(c)])
     }
 }

@@ -25,8 +25,11 @@ fn is_logic(op: Arith) -> bool {
 
 impl Selector<'_> {
     pub(super) fn logic(&mut self, op: Arith, args: &[Source]) -> Words {
+        let ty = self.type_of(args[0]);
+        if let Some(combined) = (ty == Type::Bool).then(|| self.combine(op, args)).flatten() {
+            return [combined, ZERO];
+        }
         let tree = self.grow_tree(args);
-        let ty = self.portable.type_of(args[0]);
         let mut words = [ZERO; 2];
         for (half, word) in words[..ty.words()].iter_mut().enumerate() {
             let mut slots = [0, 1, 2].map(|at| tree.leaves.get(at).copied());
@@ -35,7 +38,7 @@ impl Selector<'_> {
                 slots.sort_by_key(|leaf| leaf.map(|leaf| self.rank(self.words(leaf)[half])));
                 slots.rotate_left(1);
             }
-            let table = In::imm(self.table(&tree, &slots, op, args).into());
+            let table = self.table(&tree, &slots, op, args);
             let [a, b, c] = slots.map(|leaf| leaf.map(|leaf| self.words(leaf)[half]));
             *word = if ty == Type::Bool {
                 let [a, b, c] =
@@ -44,7 +47,7 @@ impl Selector<'_> {
                     Opcode::Plop3,
                     Mods::NONE,
                     &[Out::Pred, Out::NoPred],
-                    &[a, b, c, table, In::imm(0)],
+                    &[a, b, c, In::imm(table.into()), In::imm(0)],
                 )[0]
             } else {
                 self.lookup([a, b, c].map(|leaf| leaf.unwrap_or(ZERO)), table)
@@ -53,17 +56,17 @@ impl Selector<'_> {
         words
     }
 
-    fn lookup(&mut self, [a, b, c]: [Source; 3], table: In) -> Source {
+    pub(super) fn lookup(&mut self, [a, b, c]: [Source; 3], table: u8) -> Source {
         self.emit(
             Opcode::Lop3,
             Mods::NONE,
             &[Out::WORD, Out::NoPred],
-            &[In::reg(a), In::wide(b), In::reg(c), table, In::FALSE],
+            &[In::reg(a), In::wide(b), In::reg(c), In::imm(table.into()), In::FALSE],
         )[0]
     }
 
     pub(super) fn mask(&mut self, word: Source, mask: u32) -> Source {
-        self.lookup([word, mask.into(), ZERO], In::imm((INPUT_TABLES[0] & INPUT_TABLES[1]).into()))
+        self.lookup([word, mask.into(), ZERO], INPUT_TABLES[0] & INPUT_TABLES[1])
     }
 
     fn grow_tree(&self, args: &[Source]) -> Tree {
@@ -87,9 +90,9 @@ impl Selector<'_> {
                 let leaves = distinct(
                     &mut others.chain(inner).filter(|source| !tree.folded.contains(source)),
                 )?;
-                let constants =
-                    leaves.iter().filter(|&&leaf| self.rank(self.word(leaf)) > 1).count();
-                (constants <= 1).then_some((leaf, leaves))
+                let words: ArrayVec<Source, 3> =
+                    leaves.iter().map(|&leaf| self.word(leaf)).collect();
+                self.fit_together(&words).then_some((leaf, leaves))
             });
             let Some((leaf, leaves)) = grown else { break };
             tree.folded.push(leaf);
@@ -127,6 +130,12 @@ impl Selector<'_> {
         if let Some(truth) = self.constant(condition) {
             return self.words(if truth != 0 { then } else { otherwise });
         }
+        let choices = [self.word(then), self.word(otherwise)];
+        if let Some(word) =
+            (self.type_of(then) == Type::F32).then(|| self.set_float(condition, choices)).flatten()
+        {
+            return [word, ZERO];
+        }
         let condition = self.condition(condition);
         if self.portable.type_of(then) == Type::Bool {
             let [pick, first, second] = INPUT_TABLES;
@@ -145,21 +154,20 @@ impl Selector<'_> {
         }
         let mut words = [ZERO; 2];
         for (word, (a, b)) in words.iter_mut().zip(self.split(then).zip(self.split(otherwise))) {
-            let (a, b, condition) = if self.rank(a) > self.rank(b) {
-                (b, a, condition.negated())
-            } else {
-                (a, b, condition)
-            };
-            *word = if a == b {
-                a
-            } else {
-                self.emit_word(
-                    Opcode::Sel,
-                    Mods::NONE,
-                    &[In::reg(a), In::wide(b), In::Pred(condition)],
-                )
-            };
+            *word = self.choose_word(condition, a, b);
         }
         words
+    }
+
+    pub(super) fn choose_word(&mut self, condition: Operand, a: Source, b: Source) -> Source {
+        let (a, b, condition) = if self.rank(a) > self.rank(b) {
+            (b, a, condition.negated())
+        } else {
+            (a, b, condition)
+        };
+        if a == b {
+            return a;
+        }
+        self.emit_word(Opcode::Sel, Mods::NONE, &[In::reg(a), In::wide(b), In::Pred(condition)])
     }
 }

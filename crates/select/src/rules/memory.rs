@@ -3,33 +3,40 @@
 use std::ops::Range;
 
 use arrayvec::ArrayVec;
-use sassafras_ir::{Access, Arith, AtomicOp, Inst, Op, Operand, Place, Scope, Source, Space, Type};
+use sassafras_ir::{
+    Access, AtomicOp, Inst, Op, Operand, Scope, Sharing, Source, Space, Type, Value,
+};
 use sassafras_isa::{Mod, Mods, Opcode};
-use sassafras_sm::{Features, RegFile};
 
-use crate::Abi;
+use super::address::Address;
+use super::convert::narrow_type;
 use crate::legalize::{Guarded, In, Out};
 use crate::selector::{Selector, ZERO};
 
-/// The offsets that every access to writable memory can encode, with room for a second part.
-const MEMORY_OFFSETS: Range<i64> = -(1 << 22)..(1 << 22) - 16;
-/// The offsets that a read of a constant bank can, likewise.
-const BANK_OFFSETS: Range<i64> = -(1 << 15)..(1 << 15) - 16;
-/// How many additions of a constant an address is searched for.
-const MAX_FOLDED_OFFSETS: usize = 4;
+pub(super) type Data = ArrayVec<Source, 4>;
 
-/// A register, or a pair for global memory, plus bytes that fit the instruction.
-struct Address {
-    base: ArrayVec<Source, 2>,
-    offset: i32,
+/// A piece of an access that one instruction moves.
+struct Piece {
+    /// In bytes, from the start of the access.
+    offset: u32,
+    /// Which of the access's words it is.
+    words: Range<usize>,
+    size: Mods,
 }
 
-/// Splits `words` into accesses of a power of two, up to `widest`.
-fn parts(words: usize, widest: usize) -> impl Iterator<Item = Range<usize>> {
-    let part = move |start: usize| {
-        (start < words).then(|| start..start + widest.min(1 << (words - start).ilog2()))
+/// Splits `bytes` into pieces of a power of two, up to `widest`.
+fn pieces(access: Access, bytes: u32, widest: u32) -> impl Iterator<Item = Piece> {
+    let piece = move |start: u32| {
+        (start < bytes).then(|| start..start + widest.min(1 << (bytes - start).ilog2()))
     };
-    std::iter::successors(part(0), move |last| part(last.end))
+    std::iter::successors(piece(0), move |last| piece(last.end)).map(move |piece| {
+        let words = piece.start as usize / 4..piece.end.div_ceil(4) as usize;
+        let size = match access.narrow {
+            Some(narrow) => narrow_type(narrow).into(),
+            None => size(words.len()).with_if(piece.len() == 2, Mod::U16),
+        };
+        Piece { offset: piece.start, words, size }
+    })
 }
 
 /// The suffix for an access of this many words.
@@ -40,130 +47,68 @@ pub(crate) fn size(words: usize) -> Mods {
         .with_if(words == 4, Mod::B128)
 }
 
+/// `mods`, and the order of an access to global memory or to a storage image.
+pub(super) fn ordered(mods: Mods, sharing: Sharing) -> Mods {
+    match sharing {
+        Sharing::Coherent => mods | Mod::Strong | Mod::Gpu,
+        Sharing::Volatile => mods | Mod::Strong | Mod::Sys,
+        _ => mods,
+    }
+}
+
+/// All the suffixes of a load or a store.
+fn suffixes(access: Access, address: &Address, piece: &Piece) -> Mods {
+    match access.space {
+        Space::Global => ordered(piece.size, access.sharing)
+            .with_if(access.sharing == Sharing::ReadOnly, Mod::Constant),
+        _ => address.scale.iter().fold(piece.size, |mods, scale| mods | scale),
+    }
+}
+
 impl Selector<'_> {
-    /// `source` as something plus a constant, if it is such a sum.
-    fn split_offset(&self, source: Source) -> Option<(Source, u64)> {
-        match self.definition(source)? {
-            (Arith::IAdd, args) => [(0, 1), (1, 0)]
-                .into_iter()
-                .find_map(|(base, bytes)| Some((args[base], self.constant(args[bytes])?))),
-            (Arith::Element, args) => {
-                Some((args[0], self.constant(args[1])? * self.constant(args[2])?))
-            }
-            _ => None,
+    /// The words that memory has for these values.
+    pub(super) fn data(&mut self, values: &[Operand]) -> Data {
+        if values.first().is_none_or(|first| self.type_of(first.source) != Type::F16) {
+            return values.iter().flat_map(|value| self.split(value.source)).collect();
         }
-    }
-
-    fn address(&mut self, inst: &Inst, access: Access) -> Address {
-        let is_global = access.space == Space::Global;
-        let encodable = if access.space.is_read_only() { BANK_OFFSETS } else { MEMORY_OFFSETS };
-        let add = |offset: i64, bytes: u64| match offset.wrapping_add(bytes as i64) {
-            sum if is_global => sum,
-            sum => (sum as i32).into(),
+        let word = |pair: &[Operand]| match pair {
+            [low, high] => self.pack_halves(low.source, high.source),
+            _ => self.word(pair[0].source),
         };
-        let start = if access.space == Space::Shared { self.target.abi.shared_base } else { 0 };
-        let mut offset = add(access.offset.into(), start.into());
-        let mut source = self.portable.args(inst)[0].source;
-        for _ in 0..MAX_FOLDED_OFFSETS {
-            match self.split_offset(source) {
-                Some((base, bytes)) if encodable.contains(&add(offset, bytes)) => {
-                    (source, offset) = (base, add(offset, bytes))
-                }
-                _ => break,
+        values.chunks(2).map(word).collect()
+    }
+
+    /// The inverse of [`Self::data`], for an instruction's results.
+    fn define_loaded(&mut self, inst: &Inst, words: &[Source]) {
+        let values: ArrayVec<Value, 4> = self.portable.defs(inst).collect();
+        if self.portable.values[values[0]] != Type::F16 {
+            return self.define_results(inst, words.iter().copied());
+        }
+        for (pair, &word) in values.chunks(2).zip(words) {
+            self.define(pair[0], [word, ZERO]);
+            if let [low, high] = *pair {
+                let upper = self.upper_half(word);
+                self.define(high, [upper, ZERO]);
+                self.provenance.note_upper_half(high, low);
             }
         }
-
-        let mut base = self.words(source);
-        if let Some(bytes) = base[0].constant().filter(|_| !is_global) {
-            (base[0], offset) = (ZERO, add(offset, bytes));
-        }
-        if !encodable.contains(&offset) {
-            base = match base {
-                _ if is_global => self.add_wide(base, self.words((offset as u64).into()), false),
-                [ZERO, _] => [(offset as u32).into(), ZERO],
-                [word, _] => [self.add3([word.into(), (offset as u32).into(), ZERO.into()]), ZERO],
-            };
-            offset = 0;
-        }
-        if access.space == Space::Local && self.target.abi.stack_top.is_some() {
-            let frame = Place { file: RegFile::R, index: Abi::STACK_POINTER.into() };
-            base[0] =
-                if base[0] == ZERO { frame.into() } else { self.add_to_frame(frame, base[0]) };
-        }
-        Address {
-            base: base.into_iter().take(access.space.address_type().words()).collect(),
-            offset: offset as i32,
-        }
     }
 
-    fn add_to_frame(&mut self, frame: Place, bytes: Source) -> Source {
-        let ins = [In::reg(frame), In::wide(bytes), In::ZERO, In::FALSE, In::FALSE];
-        self.emit_on(
-            false,
-            Op::Machine(Opcode::Iadd3, Mods::NONE),
-            &[Out::WORD, Out::NoPred, Out::NoPred],
-            &ins,
-            None,
-        )[0]
-    }
-
-    /// The uniform operand of an access: the descriptor, if it is global and the ABI has one.
-    fn uniform_operand(&mut self, space: Space) -> In<'static> {
-        let descriptor = (space == Space::Global).then(|| self.descriptor()).flatten();
-        In::Raw(descriptor.unwrap_or(Source::Zero(RegFile::UR)))
-    }
-
-    /// The registers of the ABI's descriptor. The main function loads them, for its callees too.
-    pub fn descriptor(&mut self) -> Option<Source> {
-        let offset = self.target.abi.descriptor?;
-        let descriptor = Source::from(Place { file: RegFile::UR, index: Abi::DESCRIPTOR.into() });
-        if self.portable.is_callee {
-            self.shared.callees_need_descriptor = true;
-            return Some(descriptor);
-        }
-        Some(self.hoist(descriptor, |this| {
-            let sources =
-                [Source::Bank { bank: 0, offset: offset.into() }, Source::Zero(RegFile::UR)]
-                    .map(Operand::from);
-            let (opcode, sources) = if this.target.sm.has(Features::BANK_OPERANDS) {
-                (Opcode::Uldc, &sources[..1])
-            } else {
-                (Opcode::Ldcu, &sources[..])
-            };
-            this.insts.push(this.out.inst(
-                Op::Machine(opcode, size(2)),
-                &[descriptor.into()],
-                sources,
-                this.pos,
-            ));
-            descriptor
-        }))
-    }
-
-    fn all_words(&self, operands: &[Operand]) -> ArrayVec<Source, 4> {
-        operands.iter().flat_map(|operand| self.split(operand.source)).collect()
-    }
-
-    fn guard(&self, inst: &Inst) -> (Option<Operand>, ArrayVec<Source, 4>) {
-        let guard = self.portable.guard(inst);
-        (
-            guard.map(|(guard, _)| self.condition(guard.source)),
-            self.all_words(guard.map_or(&[], |(_, kept)| kept)),
-        )
+    pub(super) fn guard(&self, inst: &Inst) -> Option<Operand> {
+        self.portable.guard(inst).map(|(guard, _)| self.condition(guard.source))
     }
 
     pub fn load(&mut self, inst: &Inst, access: Access) {
-        let count: usize =
-            self.portable.defs(inst).map(|value| self.portable.values[value].words()).sum();
-        let Address { base, offset } = self.address(inst, access);
-        let (guard, kept) = self.guard(inst);
-        let bank = match access.space {
-            Space::Constant => Some(self.target.abi.data_bank),
-            Space::Uniform(index) => Some(self.target.abi.first_uniform_bank + index),
-            _ => None,
-        };
-        if let Some(bank) =
-            bank.filter(|_| base[0] == ZERO && guard.is_none() && offset >= 0 && offset % 4 == 0)
+        let results = self.portable.results(inst);
+        let bytes = access.bytes(self.type_of(results[0].source), results.len());
+        let address = self.address(self.portable.args(inst)[0].source, access, true);
+        let (guard, bank) = (self.guard(inst), self.target.abi.bank(access.space));
+        if let Some(bank) = bank
+            && address.base[0] == ZERO
+            && address.offset >= 0
+            && address.offset % 4 == 0
+            && guard.is_none()
+            && access.narrow.is_none()
         {
             let data =
                 if access.space == Space::Constant { &self.shader.constant_data[..] } else { &[] };
@@ -171,64 +116,85 @@ impl Selector<'_> {
                 data.get(offset as usize / 4)
                     .map_or(Source::Bank { bank, offset }, |&bits| bits.into())
             };
-            return self.define_results(inst, (offset..).step_by(4).map(word));
+            return self.define_loaded(inst, &[0, 4, 8, 12].map(|at| word(address.offset + at)));
         }
 
-        let mut words = ArrayVec::<Source, 4>::new();
-        for part in parts(count, if bank.is_some() { 2 } else { 4 }) {
-            let offset = offset + 4 * part.start as i32;
-            let guarded = guard.map(|predicate| Guarded { predicate, kept: &kept[part.clone()] });
-            let (opcode, ins): (_, &[In]) = match (bank, access.space) {
-                (Some(bank), _) => {
-                    (Opcode::Ldc, &[In::Raw(Source::Bank { bank, offset }), In::reg(base[0])])
-                }
-                (_, space) => (
-                    by_space(space, [Opcode::Ldg, Opcode::Lds, Opcode::Ldl]),
-                    &[In::Vector(&base), In::imm(offset as u32), self.uniform_operand(space)],
+        let kept = self.data(self.portable.guard(inst).map_or(&[], |(_, kept)| kept));
+        let mut words = Data::new();
+        for piece in pieces(access, bytes, if bank.is_some() { 8 } else { 16 }) {
+            let guarded =
+                guard.map(|predicate| Guarded { predicate, kept: &kept[piece.words.clone()] });
+            let offset = address.offset + piece.offset as i32;
+            let (opcode, ins): (_, &[In]) = match bank {
+                Some(bank) => (
+                    Opcode::Ldc,
+                    &[In::Raw(Source::Bank { bank, offset }), In::reg(address.base[0])],
+                ),
+                None => (
+                    by_space(access.space, [Opcode::Ldg, Opcode::Lds, Opcode::Ldl]),
+                    &address.slots(piece.offset),
                 ),
             };
-            words.extend(self.emit_on(
-                false,
-                Op::Machine(opcode, size(part.len())),
-                &[Out::Words(part.len())],
-                ins,
-                guarded,
-            ));
+            let op = Op::Machine(opcode, suffixes(access, &address, &piece));
+            words.extend(self.emit_on(false, op, &[Out::Words(piece.words.len())], ins, guarded));
         }
-        self.define_results(inst, words);
+        if access.sharing.is_ordered() {
+            self.kept.extend(words.iter().filter_map(|word| word.value()));
+        }
+        self.define_loaded(inst, &words);
+        // Where the guard is false, the word may be any.
+        if let (Some(narrow), Some(value), [] | [ZERO]) =
+            (access.narrow, results[0].value(), &kept[..])
+        {
+            self.provenance.note_narrow_load(value, narrow);
+        }
     }
 
     pub fn store(&mut self, inst: &Inst, access: Access) {
-        let data = self.all_words(&self.portable.args(inst)[1..]);
-        let Address { base, offset } = self.address(inst, access);
-        let guarded = self.guard(inst).0.map(|predicate| Guarded { predicate, kept: &[] });
+        let (place, values) =
+            self.portable.args(inst).split_first().expect("a store has an address");
+        let bytes = access.bytes(self.type_of(values[0].source), values.len());
+        let data = match access.narrow.map(|_| self.low_bytes(values[0].source, bytes as u8)) {
+            Some((word, 0)) => [word].into_iter().collect(),
+            _ => self.data(values),
+        };
+        let address = self.address(place.source, access, true);
+        let guarded = self.guard(inst).map(|predicate| Guarded { predicate, kept: &[] });
         let opcode = by_space(access.space, [Opcode::Stg, Opcode::Sts, Opcode::Stl]);
-        for part in parts(data.len(), 4) {
-            let offset = In::imm((offset + 4 * part.start as i32) as u32);
-            let ins = [
-                In::Vector(&base),
-                offset,
-                self.uniform_operand(access.space),
-                In::Vector(&data[part.clone()]),
-            ];
-            self.emit_on(false, Op::Machine(opcode, size(part.len())), &[], &ins, guarded);
+        for piece in pieces(access, bytes, 16) {
+            let [base, offset, uniform] = address.slots(piece.offset);
+            let ins = [base, offset, uniform, In::Vector(&data[piece.words.clone()])];
+            self.emit_on(
+                false,
+                Op::Machine(opcode, suffixes(access, &address, &piece)),
+                &[],
+                &ins,
+                guarded,
+            );
         }
     }
 
     pub fn atomic(&mut self, inst: &Inst, op: AtomicOp, access: Access) {
         let args = self.portable.args(inst);
-        let ty = self.portable.type_of(args[1].source);
-        let data = self.all_words(&args[1..]);
+        let ty = self.type_of(args[1].source);
+        let data = self.data(&args[1..]);
         let (first, second) = data.split_at(ty.words());
-        let Address { base, offset } = self.address(inst, access);
-        let operands = match op {
-            AtomicOp::CompareExchange => [In::Vector(first), In::Vector(second)],
-            _ => [self.uniform_operand(access.space), In::Vector(first)],
+        let address = self.address(args[0].source, access, op != AtomicOp::CompareExchange);
+        let ins = match (op, address.slots(0)) {
+            (AtomicOp::CompareExchange, [base, offset, _]) => {
+                [base, offset, In::Vector(first), In::Vector(second)]
+            }
+            (_, [base, offset, uniform]) => [base, offset, uniform, In::Vector(first)],
         };
-        let ins = [In::Vector(&base), In::imm(offset as u32), operands[0], operands[1]];
 
         let is_global = access.space == Space::Global;
-        let mods = atomic_mods(op, ty).with_if(is_global, Mod::Strong).with_if(is_global, Mod::Gpu);
+        let mods = match access.sharing {
+            _ if !is_global => {
+                address.scale.iter().fold(atomic_mods(op, ty), |mods, scale| mods | scale)
+            }
+            Sharing::Volatile => ordered(atomic_mods(op, ty), Sharing::Volatile),
+            _ => ordered(atomic_mods(op, ty), Sharing::Coherent),
+        };
         let outs = [Out::Words(ty.words()), Out::NoPred];
         let is_used = self.portable.defs(inst).any(|old| self.is_used(old));
         let (opcode, outs) = match (op, is_global) {
@@ -246,6 +212,10 @@ impl Selector<'_> {
     }
 
     pub fn fence(&mut self, scope: Scope) {
+        // One warp's accesses take effect in order.
+        if scope == Scope::Subgroup {
+            return;
+        }
         let is_local = scope == Scope::Workgroup;
         self.emit(Opcode::Membar, Mod::Sc | if is_local { Mod::Cta } else { Mod::Gpu }, &[], &[]);
         // Later loads must not find in the L1 cache what another SM has overwritten.
@@ -265,10 +235,10 @@ fn by_space(space: Space, [global, shared, local]: [Opcode; 3]) -> Opcode {
     }
 }
 
-fn atomic_mods(op: AtomicOp, ty: Type) -> Mods {
+pub(super) fn atomic_mods(op: AtomicOp, ty: Type) -> Mods {
     let is_wide = ty == Type::U64;
     let operation = match op {
-        AtomicOp::FAdd => return Mod::Add | Mod::F32,
+        AtomicOp::FAdd => return Mod::Add | if ty == Type::F64 { Mod::F64 } else { Mod::F32 },
         AtomicOp::SMin => return Mod::Min | if is_wide { Mod::S64 } else { Mod::S32 },
         AtomicOp::SMax => return Mod::Max | if is_wide { Mod::S64 } else { Mod::S32 },
         AtomicOp::Add => Mod::Add.into(),

@@ -1,110 +1,20 @@
-//! Rewrites the portable operations that the SM has no short sequence for into those that it has.
-//!
-//! Ensures: no division is left; no 64-bit operation but addition, multiplication, logic, shifts,
-//! comparisons, selects and conversions; and every shared atomic is one that the hardware has.
+//! Division, and the 64-bit operations that are built from 32-bit ones.
 
 use sassafras_ir::Arith::*;
-use sassafras_ir::{
-    Access, Arith, AtomicOp, Block, Builder, Function, Inst, Op, Shader, Source, Space, Stage,
-    Type, Value,
-};
-use sassafras_sm::{Features, Sm};
+use sassafras_ir::{Arith, Source, Type};
+
+use super::Expander;
 
 /// The largest f32 values that, times a reciprocal which is one unit too high, stay below 2^32 / y
 /// and 2^64 / y.
 const BELOW_2_TO_32: u32 = 0x4f7f_fffe;
 const BELOW_2_TO_64: u32 = 0x5f7f_fffc;
 
-/// Runs on portable IR.
-pub fn expand(shader: &mut Shader, sm: Sm) {
-    for function in shader.functions_mut() {
-        // The builder works on a shader's main function, and nothing here needs the declarations.
-        let holder =
-            Shader { function: std::mem::take(function), ..Shader::new("", Stage::Vertex) };
-        let mut expander = Expander { builder: Builder::resume(holder, Block::ENTRY), sm };
-        for block in expander.function().blocks.ids() {
-            let insts = &expander.builder.shader.function.blocks[block].insts;
-            if insts.iter().any(|inst| expander.needs_expansion(inst)) {
-                expander.expand_block(block);
-            }
-        }
-        *function = expander.builder.finish().function;
-    }
-}
-
-struct Expander {
-    builder: Builder,
-    sm: Sm,
-}
-
 impl Expander {
-    fn function(&mut self) -> &mut Function {
-        &mut self.builder.shader.function
-    }
-
-    fn is_native(&self, op: Arith, ty: Type) -> bool {
-        match op {
-            UDiv | URem | SDiv | SRem => false,
-            UMin | UMax | SMin | SMax => {
-                ty == Type::U32
-                    && (self.sm.has(Features::INTEGER_MIN_MAX) || self.sm.has(Features::VIMNMX))
-            }
-            UMulHigh | SMulHigh | IAbs | RotateLeft | RotateRight | BitCount | BitReverse
-            | HighestBit => ty == Type::U32,
-            _ => true,
-        }
-    }
-
-    fn needs_expansion(&self, inst: &Inst) -> bool {
-        let function = &self.builder.shader.function;
-        let last_type = || function.args(inst).last().map(|arg| function.type_of(arg.source));
-        match inst.op {
-            Op::Arith(op) => !self.is_native(op, function.type_of(function.args(inst)[0].source)),
-            Op::Atomic(op, Access { space: Space::Shared, .. }) => {
-                op.arith().is_some() && last_type() != Some(Type::U32)
-            }
-            _ => false,
-        }
-    }
-
-    fn expand_block(&mut self, block: Block) {
-        self.builder.switch_to(block);
-        let weights = self.function().blocks[block].weights.take();
-        for inst in std::mem::take(&mut self.function().blocks[block].insts) {
-            if !self.needs_expansion(&inst) {
-                let current = self.builder.current_block();
-                self.function().blocks[current].insts.push(inst);
-                continue;
-            }
-            self.builder.pos = inst.pos;
-            let args: Vec<Source> =
-                self.function().args(&inst).iter().map(|arg| arg.source).collect();
-            let outcome = match inst.op {
-                Op::Arith(op) => self.op(op, &args),
-                Op::Atomic(op, access) => self.swap_loop(op, access, args[0], args[1]),
-                _ => unreachable!("only arithmetic and atomics are expanded"),
-            };
-            // A select on a constant is only a new name, and gives the outcome the original's.
-            let result = self.function().results(&inst)[0];
-            let renamed = self.function().inst(
-                Op::Arith(Select),
-                &[result],
-                &[true.into(), outcome.into(), outcome.into()],
-                inst.pos,
-            );
-            let current = self.builder.current_block();
-            self.function().blocks[current].insts.push(renamed);
-        }
-        let last = self.builder.current_block();
-        self.function().blocks[last].weights = weights;
-    }
-
-    /// Emits `op`, expanded if it has to be.
-    fn op(&mut self, op: Arith, args: &[Source]) -> Source {
+    pub(super) fn integer(&mut self, op: Arith, args: &[Source]) -> Source {
         let a = args[0];
         let b = args.get(1).copied().unwrap_or(a);
         match op {
-            _ if self.is_native(op, self.builder.type_of(a)) => self.builder.arith(op, args).into(),
             UDiv => self.divide(a, b).0,
             URem => self.divide(a, b).1,
             SDiv | SRem => self.divide_signed(op, a, b),
@@ -233,35 +143,5 @@ impl Expander {
                 self.op(Select, &[is_in_high, position, of_low])
             }
         }
-    }
-
-    /// An atomic as a loop that tries to swap the new value in until nobody came between.
-    fn swap_loop(
-        &mut self,
-        op: AtomicOp,
-        access: Access,
-        address: Source,
-        operand: Source,
-    ) -> Source {
-        let is_float = self.builder.type_of(operand) == Type::F32;
-        let bits = if is_float { Type::U32 } else { Type::U64 };
-        let [attempt, retry, done] = [(); 3].map(|()| self.builder.new_block());
-        let first = self.builder.load(access, bits, 1, address)[0];
-        self.builder.jump(attempt, &[first.into()]);
-
-        self.builder.switch_to(attempt);
-        let expected: Source = self.builder.block_param(attempt, bits).into();
-        let old = if is_float { self.op(BitsToFloat, &[expected]) } else { expected };
-        let new = self.op(op.arith().expect("exchanges are native"), &[old, operand]);
-        let new = if is_float { self.op(FloatBits, &[new]) } else { new };
-        let found: Value =
-            self.builder.atomic(AtomicOp::CompareExchange, access, address, &[expected, new]);
-        let was_disturbed = self.op(INe, &[found.into(), expected]);
-        self.builder.branch(was_disturbed, retry, done);
-
-        self.builder.switch_to(retry);
-        self.builder.jump(attempt, &[found.into()]);
-        self.builder.switch_to(done);
-        old
     }
 }
