@@ -107,6 +107,15 @@ impl<'a> Operands<'a> {
 
     /// The registers needed at the instruction beyond those of the values live before it.
     pub fn growth(self, dies: impl Fn(usize) -> bool) -> u32 {
+        // Nearly every instruction has one scalar result.
+        if let [result] = self.results
+            && self.has(result)
+            && !is_pinned(result)
+        {
+            let gives_way =
+                |at: usize| dies(at) && self.has(&self.sources[at]) && self.may_be_reused(at);
+            return (!(0..self.sources.len()).any(gives_way)).into();
+        }
         let (mut results, mut pinned_results) = (0, 0);
         for (at, vector) in self.vectors(self.results) {
             results += vector.len();

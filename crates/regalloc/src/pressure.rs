@@ -10,6 +10,7 @@ use sassafras_ir::{Block, Function, IdSet, IdVec, Inst, Value};
 use sassafras_sm::{PerFile, RegFile};
 
 use crate::demand::Operands;
+use crate::room::Room;
 
 /// What the allocator's steps know about a function.
 #[derive(Clone)]
@@ -83,6 +84,16 @@ impl Analyses {
         self.points[block].clone()
     }
 
+    /// The room that `limit` leaves, if `relief` fewer registers were needed at each point.
+    pub fn room(&self, limit: u32, relief: impl Iterator<Item = i32>) -> Room {
+        let free = self
+            .profile
+            .iter()
+            .zip(relief)
+            .map(|(&needed, relief)| limit as i32 - needed as i32 + relief);
+        Room::new(free.collect(), self.points.values().cloned())
+    }
+
     /// A block's instructions, each with its point.
     pub fn block_insts<'a>(
         &self,
@@ -131,7 +142,7 @@ impl Analyses {
                         .growth(|source| self.dies(inst, source));
                 }
             }
-            RegFile::ALL.iter().for_each(|&file| peak[file] = peak[file].max(needed[file]));
+            peak = PerFile::from_fn(|file| peak[file].max(needed[file]));
             self.profile.push(needed[RegFile::R]);
         }
         self.profile.push(live.count[RegFile::R]);

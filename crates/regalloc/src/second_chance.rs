@@ -47,7 +47,7 @@ struct Touch {
 /// How a piece would grow.
 #[derive(Default)]
 struct Growth {
-    claims: Vec<(Range<u32>, i32)>,
+    claims: Vec<(Block, Range<u32>, i32)>,
     /// The blocks that the value would newly be live out of.
     blocks: Vec<Block>,
     /// The blocks that need a reload, and whether at their end or else at their start.
@@ -65,23 +65,28 @@ pub(crate) fn run(
     reloads.sort_by(|a, b| {
         analyses.frequencies.of(b.block).total_cmp(&analyses.frequencies.of(a.block))
     });
-    let room = Room::new(analyses.profile.iter().map(|&needed| limit as i32 - needed as i32));
+    let room = analyses.room(limit, std::iter::repeat(0));
     let mut grower = Grower { function, analyses, touches, room, live_out: FxHashSet::default() };
 
-    let mut removed = FxHashSet::default();
+    let mut removed = vec![false; analyses.profile.len()];
+    let mut count = 0;
     let mut added: FxHashMap<(Block, bool), Vec<Reload>> = FxHashMap::default();
     for reload in reloads {
         let Some(growth) = grower.grow(&reload) else { continue };
-        growth.claims.into_iter().for_each(|(points, count)| grower.room.take(points, count));
+        growth
+            .claims
+            .into_iter()
+            .for_each(|(block, points, count)| grower.room.take(block, points, count));
         grower.live_out.extend(growth.blocks.into_iter().map(|block| (block, reload.value)));
         growth.reloads.into_iter().for_each(|site| added.entry(site).or_default().push(reload));
-        removed.insert(reload.point);
+        removed[reload.point as usize] = true;
+        count += 1;
     }
-    tally.add(Event::SecondChance, removed.len());
+    tally.add(Event::SecondChance, count);
 
-    for &block in analyses.flow.loops.order().iter().filter(|_| !removed.is_empty()) {
+    for &block in analyses.flow.loops.order().iter().filter(|_| count > 0) {
         let kept =
-            analyses.block_insts(function, block).filter(|(point, _)| !removed.contains(point));
+            analyses.block_insts(function, block).filter(|&(point, _)| !removed[point as usize]);
         let mut insts: Vec<Inst> = kept.map(|(_, inst)| *inst).collect();
         for at_end in [true, false] {
             let at = if at_end { insts.len() - 1 } else { 0 };
@@ -94,7 +99,7 @@ pub(crate) fn run(
         }
         function.blocks[block].insts = insts;
     }
-    !removed.is_empty()
+    count > 0
 }
 
 fn survey(function: &Function, analyses: &Analyses) -> (Vec<Reload>, Lists<Value, Touch>) {
@@ -162,8 +167,8 @@ impl Grower<'_> {
                         growth.reloads.push((block, false));
                         continue;
                     }
-                    self.room.has(end - 1..end, 1).then_some(())?;
-                    growth.claims.push((end - 1..end, 1));
+                    self.room.has(from, end - 1..end, 1).then_some(())?;
+                    growth.claims.push((from, end - 1..end, 1));
                     growth.reloads.push((from, true));
                 }
                 growth.blocks.push(from);
@@ -208,11 +213,11 @@ impl Grower<'_> {
             written.is_some_and(|written| touch.is_none_or(|touch| touch.point < written.point));
         if is_stale
             || touch.is_none() && block == Block::ENTRY
-            || !claims.clone().all(|(points, count)| self.room.has(points, count))
+            || !claims.clone().all(|(points, count)| self.room.has(block, points, count))
         {
             return None;
         }
-        growth.claims.extend(claims);
+        growth.claims.extend(claims.map(|(points, count)| (block, points, count)));
         entered.extend(touch.is_none().then_some(block));
         Some(())
     }

@@ -14,8 +14,7 @@ mod pieces;
 
 use std::ops::Range;
 
-use rustc_hash::FxHashSet;
-use sassafras_ir::{Block, Function, Id, Lists, Value};
+use sassafras_ir::{Block, BlockData, Function, Id, IdSet, IdVec, Lists, Value};
 use sassafras_sm::RegFile;
 
 use self::network::Network;
@@ -34,9 +33,10 @@ const RECOMPUTE_WEIGHT: f64 = 0.25;
 const EVICTION_WEIGHT: f64 = 0.5;
 
 /// The values that are better not in a register at the start of a block.
-#[derive(Default)]
 pub(crate) struct Placement {
-    spilled: FxHashSet<(Block, Value)>,
+    /// Parallel to the liveness lists.
+    spilled_live_ins: Vec<bool>,
+    spilled_params: IdSet<Value>,
 }
 
 impl Placement {
@@ -50,17 +50,14 @@ impl Placement {
     ) -> Self {
         let webs = webs(function, analyses);
         let is_crowded = |block: Block| analyses.block_pressure[block][RegFile::R] > limit;
-        let pieces: Vec<_> = pieces(function, analyses)
-            .into_iter()
-            .map(|piece| (webs[piece.value], piece))
-            .collect();
+        let pieces = pieces(function, analyses, &webs);
         let mut placer = Placer {
             analyses,
             room: room_without(analyses, limit, pieces.iter().map(|(_, piece)| piece)),
             nodes: vec![None; 2 * function.blocks.len()],
-            bundles: Vec::new(),
+            with_node: Vec::new(),
+            bundles: bundles(function, analyses),
             network: Network::default(),
-            function,
             limit,
         };
         let pieces = Lists::group(function.values.len(), &pieces);
@@ -83,14 +80,48 @@ impl Placement {
         order.sort_by(|a, b| b.0.total_cmp(&a.0));
         tally.add(Event::Placement, order.len());
 
-        let mut placement = Self::default();
+        let mut placement = Self {
+            spilled_live_ins: vec![false; analyses.liveness.lists().total()],
+            spilled_params: IdSet::default(),
+        };
         order.into_iter().for_each(|(_, web)| placer.place(&pieces[web], &mut placement));
         placement
     }
 
-    /// For a value that is live into the block, or is its parameter.
-    pub fn in_register(&self, block: Block, value: Value) -> bool {
-        !self.spilled.contains(&(block, value))
+    pub fn in_register(&self, arrival: Arrival) -> bool {
+        !match arrival {
+            Arrival::LiveIn(at) => self.spilled_live_ins[at as usize],
+            Arrival::Param(param) => self.spilled_params.contains(param),
+        }
+    }
+
+    fn spill(&mut self, arrival: Arrival) {
+        match arrival {
+            Arrival::LiveIn(at) => self.spilled_live_ins[at as usize] = true,
+            Arrival::Param(param) => _ = self.spilled_params.insert(param),
+        }
+    }
+}
+
+/// How a value comes into a block.
+#[derive(Clone, Copy)]
+pub(crate) enum Arrival {
+    /// With its index among all live-in values.
+    LiveIn(u32),
+    Param(Value),
+}
+
+impl Arrival {
+    /// The block's live-in values, then its parameters.
+    pub fn all<'a>(
+        function: &'a Function,
+        analyses: &'a Analyses,
+        block: Block,
+    ) -> impl Iterator<Item = (Value, Self)> {
+        let live =
+            analyses.liveness.live_in(block).iter().zip(analyses.liveness.lists().range(block));
+        let params = function.blocks[block].params.iter().map(|&param| (param, Self::Param(param)));
+        live.map(|(&value, at)| (value, Self::LiveIn(at as u32))).chain(params)
     }
 }
 
@@ -106,21 +137,44 @@ fn room_without<'a>(
         changes[end as usize] -= 1;
     }
     let mut freed = 0;
-    Room::new(analyses.profile.iter().zip(changes).map(|(&needed, change)| {
-        freed += change;
-        limit as i32 - needed as i32 + freed
-    }))
+    analyses.room(
+        limit,
+        changes.into_iter().map(|change| {
+            freed += change;
+            freed
+        }),
+    )
+}
+
+/// The edges into a join, or out of a branch.
+#[derive(Clone, Copy)]
+struct Bundle {
+    index: u32,
+    is_large: bool,
+}
+
+/// For each block: the bundles at its entry and its exit.
+fn bundles(function: &Function, analyses: &Analyses) -> IdVec<Block, [Bundle; 2]> {
+    let into = |block: Block| match analyses.flow.cfg.predecessors(block) {
+        &[only] => Bundle { index: 2 * only.index() as u32 + 1, is_large: false },
+        many => Bundle { index: 2 * block.index() as u32, is_large: many.len() > LARGE_BUNDLE },
+    };
+    let ends = |(block, data): (Block, &BlockData)| {
+        let next = data.insts.last().and_then(|end| end.op.successors().first().copied());
+        [block, next.unwrap_or(block)].map(into)
+    };
+    function.blocks.iter().map(ends).collect()
 }
 
 struct Placer<'a> {
-    function: &'a Function,
+    bundles: IdVec<Block, [Bundle; 2]>,
     analyses: &'a Analyses,
     limit: u32,
     /// Kept only for the blocks whose pressure is over the limit.
     room: Room,
     /// The current web's node for each bundle, and the bundles that have one.
     nodes: Vec<Option<usize>>,
-    bundles: Vec<usize>,
+    with_node: Vec<usize>,
     network: Network,
 }
 
@@ -131,13 +185,16 @@ impl Placer<'_> {
         for piece in pieces {
             let [entry, exit] =
                 self.ends(piece).map(|node| node.is_none_or(|node| self.network.in_register(node)));
-            if !entry {
-                placement.spilled.insert((piece.block, piece.value));
-            } else if exit && self.is_crowded(piece.block) && self.room.has(piece.points(), 1) {
-                self.room.take(piece.points(), 1);
+            if let Some(arrival) = piece.arrival.filter(|_| !entry) {
+                placement.spill(arrival);
+            } else if exit
+                && self.is_crowded(piece.block)
+                && self.room.has(piece.block, piece.points(), 1)
+            {
+                self.room.take(piece.block, piece.points(), 1);
             }
         }
-        self.bundles.drain(..).for_each(|bundle| self.nodes[bundle] = None);
+        self.with_node.drain(..).for_each(|bundle| self.nodes[bundle] = None);
         self.network.clear();
     }
 
@@ -149,7 +206,7 @@ impl Placer<'_> {
         let frequency = self.analyses.frequencies.of(piece.block);
         let points = piece.points();
         let [entry, exit] = self.ends(piece);
-        if !self.is_crowded(piece.block) || self.room.has(points.clone(), 1) {
+        if !self.is_crowded(piece.block) || self.room.has(piece.block, points.clone(), 1) {
             match (entry, exit) {
                 (Some(entry), Some(exit)) => self.network.link(entry, exit, frequency),
                 (Some(entry), None) => self.network.bias(entry, frequency),
@@ -164,7 +221,7 @@ impl Placer<'_> {
             [(entry, points.start, EVICTION_WEIGHT), (exit, points.end - 1, 1.0)]
         {
             match node {
-                Some(node) if self.room.has(point..point + 1, 1) => {
+                Some(node) if self.room.has(piece.block, point..point + 1, 1) => {
                     self.network.bias(node, -weight * frequency)
                 }
                 Some(node) => self.network.must_spill(node),
@@ -175,21 +232,18 @@ impl Placer<'_> {
 
     /// The nodes at the piece's start and end, where those are a block's.
     fn ends(&mut self, piece: &Piece) -> [Option<usize>; 2] {
-        let (block, cfg) = (piece.block, &self.analyses.flow.cfg);
-        let into = |block: Block| match cfg.predecessors(block) {
-            &[only] => (2 * only.index() + 1, 1),
-            many => (2 * block.index(), many.len()),
-        };
-        let entry = matches!(piece.kind, Kind::Through | Kind::Head).then(|| into(block));
-        let exit = (piece.kind != Kind::Head).then(|| into(self.function.successors(block)[0]));
-        [entry, exit].map(|end| end.map(|(bundle, edges)| self.node(bundle, edges)))
+        let [entry, exit] = self.bundles[piece.block];
+        [
+            piece.arrival.map(|_| self.node(entry)),
+            (piece.kind != Kind::Head).then(|| self.node(exit)),
+        ]
     }
 
-    fn node(&mut self, bundle: usize, edges: usize) -> usize {
-        *self.nodes[bundle].get_or_insert_with(|| {
-            self.bundles.push(bundle);
+    fn node(&mut self, Bundle { index, is_large }: Bundle) -> usize {
+        *self.nodes[index as usize].get_or_insert_with(|| {
+            self.with_node.push(index as usize);
             let node = self.network.add_node();
-            self.network.bias(node, if edges > LARGE_BUNDLE { -LARGE_BUNDLE_BIAS } else { 0.0 });
+            self.network.bias(node, if is_large { -LARGE_BUNDLE_BIAS } else { 0.0 });
             node
         })
     }

@@ -2,9 +2,10 @@
 
 use std::ops::Range;
 
-use sassafras_ir::{Block, Function, IdSet, IdVec, Op, Value};
+use sassafras_ir::{Block, Function, IdVec, Op, Value};
 use sassafras_sm::RegFile;
 
+use super::Arrival;
 use crate::Analyses;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -22,7 +23,8 @@ pub(super) enum Kind {
 /// A stretch over which a value is live but not needed.
 #[derive(Clone, Copy)]
 pub(super) struct Piece {
-    pub value: Value,
+    /// If it starts at the block's entry.
+    pub arrival: Option<Arrival>,
     pub block: Block,
     pub kind: Kind,
     start: u32,
@@ -35,12 +37,17 @@ impl Piece {
     }
 }
 
-/// The pieces of all general values. A jump's arguments count as leaving the block, not as used in it.
-pub(super) fn pieces(function: &Function, analyses: &Analyses) -> Vec<Piece> {
-    let mut pieces = Vec::new();
+/// The pieces of all general values, each with its web. A jump's arguments count as leaving the block,
+/// not as used in it.
+pub(super) fn pieces(
+    function: &Function,
+    analyses: &Analyses,
+    webs: &IdVec<Value, Value>,
+) -> Vec<(Value, Piece)> {
+    let mut pieces = Vec::with_capacity(2 * analyses.liveness.lists().total());
     // The first and the last point at which each value was touched. They are stale if before the block.
     let mut touches: IdVec<Value, (u32, u32)> = IdVec::filled(function.values.len(), (0, 0));
-    let mut entering = IdSet::default();
+    let mut entering: IdVec<Value, Option<Arrival>> = IdVec::filled(function.values.len(), None);
     let mut leaves: IdVec<Value, Option<Block>> = IdVec::filled(function.values.len(), None);
     let is_general = |value: &Value| function.file(*value) == RegFile::R;
     for &block in analyses.flow.loops.order() {
@@ -57,24 +64,13 @@ pub(super) fn pieces(function: &Function, analyses: &Analyses) -> Vec<Piece> {
             }
         }
         let touched = |value: Value| Some(touches[value]).filter(|&(first, _)| first > start);
-        let entered = || {
-            analyses
-                .liveness
-                .live_in(block)
-                .iter()
-                .chain(&function.blocks[block].params)
-                .copied()
-                .filter(is_general)
-        };
-        for value in entered() {
-            entering.insert(value);
-            pieces.extend(touched(value).map(|(first, _)| Piece {
-                value,
-                block,
-                kind: Kind::Head,
-                start,
-                end: first,
-            }));
+        let entered =
+            || Arrival::all(function, analyses, block).filter(|(value, _)| is_general(value));
+        for (value, arrival) in entered() {
+            entering[value] = Some(arrival);
+            let head =
+                |(end, _)| Piece { arrival: Some(arrival), block, kind: Kind::Head, start, end };
+            pieces.extend(touched(value).map(|touches| (webs[value], head(touches))));
         }
         for value in analyses
             .liveness
@@ -84,13 +80,14 @@ pub(super) fn pieces(function: &Function, analyses: &Analyses) -> Vec<Piece> {
         {
             let (kind, start) = match touched(value) {
                 _ if leaves[value].replace(block) == Some(block) => continue,
-                Some((_, last)) if entering.contains(value) => (Kind::Tail, last + 1),
+                Some((_, last)) if entering[value].is_some() => (Kind::Tail, last + 1),
                 Some((_, last)) => (Kind::FreshTail, last + 1),
                 None => (Kind::Through, start),
             };
-            pieces.push(Piece { value, block, kind, start, end });
+            let arrival = entering[value].filter(|_| kind == Kind::Through);
+            pieces.push((webs[value], Piece { arrival, block, kind, start, end }));
         }
-        entered().for_each(|value| _ = entering.remove(value));
+        entered().for_each(|(value, _)| entering[value] = None);
     }
     pieces
 }

@@ -4,9 +4,8 @@
 //! touches. Slots have no addresses yet, so any two can become neighbours, but each only once: the hottest
 //! blocks choose first. One round makes 64-bit accesses, and a second makes 128-bit ones of those.
 
-use rustc_hash::FxHashMap;
 use sassafras_ir::analysis::{Flow, Frequencies};
-use sassafras_ir::{Block, Function, Inst, Op, Operand, Place, Source, Value};
+use sassafras_ir::{Block, Function, Id, IdVec, Inst, Op, Operand, Place, Source, Value};
 use sassafras_sm::RegFile;
 
 use super::{has_slots, slot};
@@ -25,10 +24,12 @@ pub(crate) fn widen(function: &mut Function, tally: &mut Tally) {
     blocks.sort_by(|&a, &b| frequencies.of(b).total_cmp(&frequencies.of(a)));
     for width in [1, 2] {
         let mut widener = Widener {
+            neighbours: IdVec::filled(function.values.len(), None),
+            history: History(vec![(0, 0); REGISTERS + function.values.len()]),
+            open: vec![[None; 2]; REGISTERS],
+            start: 0,
             function,
             width,
-            neighbours: FxHashMap::default(),
-            history: History::default(),
         };
         let joined = blocks.iter().map(|&block| widener.widen_block(block)).sum();
         tally.add(Event::WideAccess, joined);
@@ -44,25 +45,34 @@ struct Access {
     slot: Value,
 }
 
-/// The last instruction of the block so far that wrote, and that touched, each place or slot.
-#[derive(Default)]
-struct History(FxHashMap<Source, (Option<usize>, usize)>);
+/// The last instruction so far that wrote, and that touched, each general register and each slot.
+/// Instructions are numbered on from block to block.
+struct History(Vec<(usize, usize)>);
+
+const REGISTERS: usize = 256;
 
 impl History {
-    fn note(&mut self, function: &Function, inst: &Inst, index: usize) {
-        for source in function.sources(inst) {
-            self.0.entry(source.source).or_default().1 = index;
+    fn key(operand: &Operand) -> Option<usize> {
+        match operand.source {
+            Source::Place(Place { file: RegFile::R, index }) => Some(index as usize),
+            Source::Value(slot) => Some(REGISTERS + slot.index()),
+            _ => None,
         }
-        self.0.extend(
-            function.results(inst).iter().map(|result| (result.source, (Some(index), index))),
-        );
     }
 
-    /// Whether `inst` could change places with everything that has come after `index`.
+    fn note(&mut self, function: &Function, inst: &Inst, index: usize) {
+        function.sources(inst).iter().filter_map(Self::key).for_each(|key| self.0[key].1 = index);
+        function
+            .results(inst)
+            .iter()
+            .filter_map(Self::key)
+            .for_each(|key| self.0[key] = (index, index));
+    }
+
+    /// Whether the access `inst` could change places with everything that has come after `index`.
     fn is_clear_after(&self, function: &Function, inst: &Inst, index: usize) -> bool {
-        let last = |operand: &Operand| self.0.get(&operand.source).copied().unwrap_or_default();
-        function.sources(inst).iter().all(|source| last(source).0 <= Some(index))
-            && function.results(inst).iter().all(|result| last(result).1 <= index)
+        function.sources(inst).iter().filter_map(Self::key).all(|key| self.0[key].0 <= index)
+            && function.results(inst).iter().filter_map(Self::key).all(|key| self.0[key].1 <= index)
     }
 }
 
@@ -71,8 +81,12 @@ struct Widener<'a> {
     /// The width of the accesses that this round joins.
     width: usize,
     /// For the first slot of each half that has been joined: the first slots of both halves.
-    neighbours: FxHashMap<Value, [Value; 2]>,
+    neighbours: IdVec<Value, Option<[Value; 2]>>,
     history: History,
+    /// For each register: its latest reload and store that have no partner yet.
+    open: Vec<[Option<Access>; 2]>,
+    /// The number of the current block's first instruction.
+    start: usize,
 }
 
 impl Widener<'_> {
@@ -101,23 +115,21 @@ impl Widener<'_> {
     fn widen_block(&mut self, block: Block) -> usize {
         let mut insts: Vec<Option<Inst>> =
             self.function.blocks[block].insts.iter().copied().map(Some).collect();
-        let mut open: FxHashMap<(bool, u32), Access> = FxHashMap::default();
-        self.history.0.clear();
-        for index in 0..insts.len() {
-            let inst = insts[index].expect("only earlier instructions have been moved");
-            if let Some(access) = self.access(&inst, index) {
-                let partner = (access.is_store, access.register ^ self.width as u32);
-                if open.get(&partner).is_some_and(|&earlier| self.join(&mut insts, earlier, access))
-                {
-                    open.remove(&partner);
-                    open.remove(&(access.is_store, access.register));
+        for at in 0..insts.len() {
+            let inst = insts[at].expect("only earlier instructions have been moved");
+            if let Some(access) = self.access(&inst, self.start + at) {
+                let (kind, own) = (usize::from(access.is_store), access.register as usize);
+                let partner = self.open[own ^ self.width][kind].filter(|it| it.index >= self.start);
+                if partner.is_some_and(|earlier| self.join(&mut insts, earlier, access)) {
+                    (self.open[own][kind], self.open[own ^ self.width][kind]) = (None, None);
                 } else {
-                    open.insert((access.is_store, access.register), access);
+                    self.open[own][kind] = Some(access);
                 }
             }
             // An access that has moved up is still noted here, which can only forbid more.
-            self.history.note(self.function, &insts[index].unwrap_or(inst), index);
+            self.history.note(self.function, &insts[at].unwrap_or(inst), self.start + at);
         }
+        self.start += insts.len();
         let before = insts.len();
         self.function.blocks[block].insts = insts.into_iter().flatten().collect();
         before - self.function.blocks[block].insts.len()
@@ -128,10 +140,10 @@ impl Widener<'_> {
             if earlier.register < later.register { [earlier, later] } else { [later, earlier] };
         let slots = [low.slot, high.slot];
         let may_pair = low.slot != high.slot
-            && slots
-                .iter()
-                .all(|slot| self.neighbours.get(slot).is_none_or(|known| *known == slots));
-        let inst = |access: Access| insts[access.index].expect("an open access is in its place");
+            && slots.iter().all(|&slot| self.neighbours[slot].is_none_or(|known| known == slots));
+        let inst = |access: Access| {
+            insts[access.index - self.start].expect("an open access is in its place")
+        };
         let can_move =
             |access| self.history.is_clear_after(self.function, &inst(access), earlier.index);
         let (kept, dropped) = match () {
@@ -149,9 +161,10 @@ impl Widener<'_> {
         };
         let (results, sources, pos) =
             (joined(Function::results), joined(Function::sources), inst(kept).pos);
-        insts[kept.index] = Some(self.function.inst(Op::Copy, &results, &sources, pos));
-        insts[dropped.index] = None;
-        self.neighbours.extend(slots.map(|slot| (slot, slots)));
+        insts[kept.index - self.start] =
+            Some(self.function.inst(Op::Copy, &results, &sources, pos));
+        insts[dropped.index - self.start] = None;
+        slots.into_iter().for_each(|slot| self.neighbours[slot] = Some(slots));
         true
     }
 }

@@ -12,6 +12,7 @@ use super::Spiller;
 use super::next_use::LOOP_EXIT;
 use super::resident::{Held, Snapshot};
 use super::stores::Site;
+use crate::placement::Arrival;
 use crate::{Analyses, Event};
 
 /// Classes of candidates, best first.
@@ -73,24 +74,21 @@ impl Spiller<'_> {
         let predecessors = self.analyses.flow.cfg.forward_predecessors(block).count();
         let mut candidates = Vec::new();
         let mut passing_through = 0;
-        for (held, holders) in self.arrivals(block) {
+        for (held, arrival, holders) in self.arrivals(block) {
             let distance = self.next_uses.distance(held.value);
             let used_in_loop = peak.is_some() && distance < LOOP_EXIT;
             let is_free = peak.is_none() && holders == predecessors;
             passing_through += usize::from(!used_in_loop);
-            let claim = match self
-                .placement
-                .as_ref()
-                .map(|placement| placement.in_register(block, held.value))
-            {
-                _ if !self.homes.can_leave(held.value) => Claim::MustStay,
-                _ if self.file.is_uniform() && holders < predecessors => continue,
-                Some(true) => Claim::Strong,
-                Some(false) if is_free => Claim::Weak,
-                None if used_in_loop || is_free => Claim::Strong,
-                None if holders > 0 => Claim::Weak,
-                _ => continue,
-            };
+            let claim =
+                match self.placement.as_ref().map(|placement| placement.in_register(arrival)) {
+                    _ if !self.homes.can_leave(held.value) => Claim::MustStay,
+                    _ if self.file.is_uniform() && holders < predecessors => continue,
+                    Some(true) => Claim::Strong,
+                    Some(false) if is_free => Claim::Weak,
+                    None if used_in_loop || is_free => Claim::Strong,
+                    None if holders > 0 => Claim::Weak,
+                    _ => continue,
+                };
             candidates.push((claim, distance, held));
         }
         candidates.sort_unstable();
@@ -101,27 +99,28 @@ impl Spiller<'_> {
     }
 
     /// Each live value and parameter, with the number of forward edges that bring it without a reload.
-    fn arrivals(&self, block: Block) -> Vec<(Held, usize)> {
+    fn arrivals(&self, block: Block) -> Vec<(Held, Arrival, usize)> {
         let live_in = self.analyses.liveness.live_in(block);
-        let params =
-            self.function.blocks[block].params.iter().map(|&value| Held { value, is_dirty: true });
-        let live = live_in.iter().map(|&value| Held { value, is_dirty: false });
-        let mut arrivals: Vec<(Held, usize)> = live.chain(params).map(|held| (held, 0)).collect();
+        let unheld = |(value, arrival)| {
+            (Held { value, is_dirty: matches!(arrival, Arrival::Param(_)) }, arrival, 0)
+        };
+        let mut arrivals: Vec<_> =
+            Arrival::all(self.function, self.analyses, block).map(unheld).collect();
         for from in self.analyses.flow.cfg.forward_predecessors(block) {
             let resident = &self.at_exit[from];
             for held in resident.iter() {
                 if let Ok(at) = live_in.binary_search(&held.value) {
                     arrivals[at].0.is_dirty |= held.is_dirty;
-                    arrivals[at].1 += 1;
+                    arrivals[at].2 += 1;
                 }
             }
             let args = self.function.args(self.function.terminator(from));
-            for ((_, count), arg) in arrivals[live_in.len()..].iter_mut().zip(args) {
+            for ((.., count), arg) in arrivals[live_in.len()..].iter_mut().zip(args) {
                 *count +=
                     usize::from(arg.value().is_none_or(|value| resident.find(value).is_some()));
             }
         }
-        arrivals.retain(|(held, _)| {
+        arrivals.retain(|(held, ..)| {
             self.is_ours(held.value) && !self.analyses.dead_params.contains(held.value)
         });
         arrivals

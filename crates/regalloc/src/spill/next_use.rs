@@ -7,12 +7,12 @@ use sassafras_ir::{Block, Function, IdVec, Op, Value};
 use sassafras_sm::RegFile;
 
 use crate::Analyses;
-use crate::placement::Placement;
+use crate::placement::{Arrival, Placement};
 
 pub(super) const LOOP_EXIT: u64 = 1 << 24;
 const UNKNOWN: u64 = 1 << 48;
-/// Each round carries uses across one more level of back edges. Deeper ones are far anyway.
-const ROUNDS: usize = 4;
+/// Leaving more loops at once is no further.
+const MOST_LOOP_EXITS: usize = 4;
 
 pub(super) struct NextUses {
     file: RegFile,
@@ -37,14 +37,14 @@ impl NextUses {
             now: 0,
         };
         let loops = &analyses.flow.loops;
-        let depth = loops.all().values().map(|data| data.depth as usize).max().unwrap_or(0);
-        for _ in 0..ROUNDS.min(depth + 1) {
-            for &block in loops.order().iter().rev() {
-                uses.enter(function, analyses, block, None);
-                let live_in =
-                    analyses.liveness.lists().range(block).zip(analyses.liveness.live_in(block));
-                live_in.for_each(|(at, &value)| uses.at_entry[at] = uses.next[value]);
-            }
+        // A second round carries uses across back edges. What needs a third is beyond a loop's exit, and
+        // so far anyway.
+        let in_loops = loops.order().iter().rev().filter(|&&block| loops.depth(block) > 0);
+        for &block in loops.order().iter().rev().chain(in_loops) {
+            uses.enter(function, analyses, block, None);
+            let live_in =
+                analyses.liveness.lists().range(block).zip(analyses.liveness.live_in(block));
+            live_in.for_each(|(at, &value)| uses.at_entry[at] = uses.next[value]);
         }
         uses
     }
@@ -64,14 +64,14 @@ impl NextUses {
         analyses.liveness.live_out(function, block).for_each(|value| self.next[value] = UNKNOWN);
         for next in function.successors(block) {
             let loops = &analyses.flow.loops;
-            let loops_left = loops.left_by(block, next).take(ROUNDS).count() as u64;
+            let loops_left = loops.left_by(block, next).take(MOST_LOOP_EXITS).count() as u64;
             let edge = insts.len() as u64 + loops_left * LOOP_EXIT;
             for (at, &value) in
                 analyses.liveness.lists().range(next).zip(analyses.liveness.live_in(next))
             {
                 let distance = self.at_entry[at] + edge;
                 self.next[value] = self.next[value].min(match placement {
-                    Some(placement) if placement.in_register(next, value) => {
+                    Some(placement) if placement.in_register(Arrival::LiveIn(at as u32)) => {
                         insts.len() as u64 + u64::from(distance.ilog2())
                     }
                     Some(_) => distance + LOOP_EXIT,
@@ -99,7 +99,7 @@ impl NextUses {
                 .filter_map(|(at, source)| Some((at, source.value()?)))
             {
                 let goes_home = matches!((inst.op, placement), (Op::Jump(target), Some(placement))
-                    if !placement.in_register(target, function.blocks[target].params[at]));
+                    if !placement.in_register(Arrival::Param(function.blocks[target].params[at])));
                 self.next[value] = step as u64 + if goes_home { LOOP_EXIT } else { 0 };
             }
         }
