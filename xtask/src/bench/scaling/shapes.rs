@@ -15,7 +15,7 @@ const ARM_STEPS: usize = 3;
 /// So many take the deepest nest that is allowed to 1,000,000 instructions.
 const LOOP_INSTRUCTIONS: usize = 500;
 /// How often each live value is rewritten, between its load and its store.
-const REWRITES: usize = 8;
+const REWRITES: usize = 18;
 
 pub struct Shape {
     /// What grows.
