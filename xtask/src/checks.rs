@@ -51,7 +51,7 @@ const STEPS: &[Step] = &[
     task("hw-test", "hw-test --device sim --count 100", &[]),
     task("sim", "judge-sim", &[PTXAS]),
     task("cubin", "judge cubin", &[PTXAS, NVDISASM, CUOBJDUMP]),
-    task("texture", "judge texture", &[PTXAS]),
+    task("texture", "judge texture", &[PTXAS, NVDISASM]),
     task("matrix", "matrix", &[NVDISASM]),
 ];
 

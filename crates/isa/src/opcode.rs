@@ -236,8 +236,9 @@ pub enum Opcode {
     Txq,
     /// `d, p <- coordinates, handle [shape, B64 | B128, Raw, Ba, Trap, Strong and a scope]`: one, two or four
     /// channels of a storage image's texel. `Raw` gives its bytes, and `Ba` counts x in bytes. The
-    /// coordinates are integers, with the layer last. `handle` is a general register, or from SM90 a
-    /// uniform pair. Outside the image, and without `Trap`, loads give zeros and stores do nothing.
+    /// coordinates are integers, with the layer last. `handle` is a general register, up to SM89 a
+    /// constant-bank word, or from SM90 a uniform pair. Outside the image, and without `Trap`, loads give
+    /// zeros and stores do nothing.
     Suld,
     /// `<- coordinates, handle, data`, with the suffixes of [`Self::Suld`].
     Sust,

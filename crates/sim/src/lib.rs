@@ -17,6 +17,7 @@ mod program;
 mod registers;
 mod rounding;
 mod row;
+mod samples;
 
 mod timing;
 mod warp;

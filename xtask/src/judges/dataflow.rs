@@ -12,24 +12,12 @@ use sassafras_sm::Sm;
 
 const A_XOR_B: u32 = 0x3c;
 
-/// The operands of a texture instruction.
-#[derive(Debug, PartialEq, Eq)]
-pub struct Sample {
-    /// `Lz` for a level of zero, also where that is passed under `.LL`.
-    pub level: Option<Mod>,
-    /// The first source vector.
-    pub first: Vec<String>,
-    /// The second source vector. A handle in a uniform register is put in front of it.
-    pub second: Vec<String>,
-}
-
 /// What a program does, up to its first `EXIT`.
 #[derive(Default)]
 pub struct Trace {
     registers: HashMap<Reg, String>,
     /// The words stored to global memory or to attributes, by offset or address.
     pub stores: BTreeMap<u32, String>,
-    pub samples: Vec<Sample>,
 }
 
 impl Trace {
@@ -85,7 +73,7 @@ impl Trace {
             Opcode::Ipa => words_from("flat", 0),
             Opcode::Stg => return self.store(immediate(instruction, 1), source(3)),
             Opcode::Ast => return self.store(immediate(instruction, 0), source(2)),
-            Opcode::Tex => self.sample(instruction),
+
             Opcode::Mufu if instruction.mods.has(Mod::Rcp) => vec![format!("1/{}", source(0)[0])],
             Opcode::Fmul => {
                 let mut factors = [source(0), source(1)].concat();
@@ -103,26 +91,6 @@ impl Trace {
     fn store(&mut self, start: u32, words: Vec<String>) {
         self.stores.extend((start..).step_by(4).zip(words));
     }
-
-    /// Notes the operands, and names the channels that the mask asks for.
-    fn sample(&mut self, instruction: &Instruction) -> Vec<String> {
-        let mut level = [Mod::Lz, Mod::Ll].into_iter().find(|&level| instruction.mods.has(level));
-        let (first, mut second) = (self.source(instruction, 0), self.source(instruction, 1));
-        if self.source(instruction, 3)[0] != "0" {
-            second.truncate(usize::from(level == Some(Mod::Ll)));
-            second.insert(0, self.source(instruction, 3).swap_remove(0));
-        }
-        if level == Some(Mod::Ll) && second.pop_if(|name| name == "0").is_some() {
-            level = Some(Mod::Lz);
-        }
-        self.samples.push(Sample { level, first, second });
-        let mask = immediate(instruction, 2);
-        (0..4).filter(|channel| mask >> channel & 1 == 1).map(channel_name).collect()
-    }
-}
-
-pub fn channel_name(channel: u32) -> String {
-    format!("channel {channel}")
 }
 
 /// Equal terms cancel, so that a swap made of three XORs gives the names back.

@@ -3,6 +3,7 @@
 #[cfg(test)]
 mod attributes;
 mod cubin;
+#[cfg(test)]
 mod dataflow;
 mod ptx;
 mod table;
@@ -29,7 +30,7 @@ enum Judge {
     Words,
     /// cuobjdump and nvdisasm read our cubins, and they match ptxas's.
     Cubin,
-    /// Our texture instructions take their operands in the order that ptxas uses.
+    /// Texture and surface operations give the same results in ptxas's code and ours.
     Texture,
 }
 

@@ -33,11 +33,13 @@ const PLACE: Field = register(0, 24).style(Style::Coordinates).nonzero(Versions:
 const DATA: Field = register(2, 32).nonzero(Versions::ALL);
 const HANDLE: Field = register(1, 64).nonzero(Versions::ALL);
 
-/// The rows with the handle in a general register, at `$code`, and in uniform registers.
+/// The rows with the handle in a general register, at `$code`, in a constant bank, and in uniform registers.
 macro_rules! accesses {
     ($(($name:expr, $code:expr, [$($suffix:expr),*], [$($field:expr),*])),*) => {
         &[$(
             row($name, $code, &[$($suffix,)* OUTSIDE, KEEP, fixed!(48, 0xff).on(WIDE_INTEGERS)], &[$($field,)* HANDLE]),
+            row($name, $code + 0x1ff, &[$($suffix,)* OUTSIDE, KEEP],
+                &[$($field,)* field(S1, Kind::BankWord).style(Style::Handle)]).on(BEFORE_HOPPER),
             row($name, 0xf00 | ($code & 0xff) - 1,
                 &[$($suffix,)* OUTSIDE, KEEP, fixed!(48, 0xff).on(BLACKWELL), fixed!(91, 1)],
                 &[$($field,)* register(1, 40).file(RegFile::UR).nonzero(HOPPER), text("0x0").on(BEFORE_BLACKWELL)],

@@ -8,10 +8,10 @@ use sassafras_isa::image::dimensions;
 use sassafras_workload::{At, Texture};
 
 use super::Step;
-use crate::FaultKind;
 use crate::fault::{Checked, fail};
 use crate::memory::load;
 use crate::row::{Lanes, Row, each, join, split};
+use crate::{FaultKind, samples};
 
 /// The slot of a store's or an atomic's data.
 const DATA: usize = 2;
@@ -36,6 +36,9 @@ impl Step<'_> {
             let texture = self.find_texture(handles.get(lane), lane)?.texture;
             let position = from_fn(|axis| if axis < axes { words[axis].values[lane] } else { 0 });
             let at = At { position, layer: words[axes].values[lane], ..At::default() };
+            let Some(at) = samples::split(texture.samples, at) else {
+                return self.illegal("a storage image has 1, 2, 4 or 8 samples");
+            };
             let bytes =
                 if is_raw { self.raw_bytes(texture, at, lane)? } else { texture.locate(at) };
             if bytes.is_none() && self.has(Mod::Trap) {

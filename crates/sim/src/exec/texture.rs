@@ -14,7 +14,7 @@ use sassafras_workload::{At, Lookup, Sampled, Shape, Texture};
 use super::Step;
 use crate::fault::{Checked, fail};
 use crate::row::{Row, each};
-use crate::{FaultKind, Stage};
+use crate::{FaultKind, Stage, samples};
 
 /// Four channels, each of which may be undefined.
 type Channels = [Option<u32>; 4];
@@ -134,6 +134,13 @@ impl Request<'_> {
     fn query(self, texture: &Texture) -> Option<Channels> {
         if self.step.has(Mod::Samples) {
             return Some([None, None, Some(texture.samples), None]);
+        } else if self.step.has(Mod::Position) {
+            return Some([
+                samples::packed_location(texture.samples, self.word(Word::Sample)?),
+                None,
+                None,
+                None,
+            ]);
         }
         let level = self.word(Word::Level)?;
         let [width, height, depth] =
@@ -216,6 +223,7 @@ impl Step<'_> {
             (Shape::D1, Shape::Buffer) => opcode == Opcode::Tld,
             // Without a sampler, a cube's faces are layers.
             (Shape::D2, Shape::Cube) => opcode == Opcode::Tld || self.pipe == Pipe::Surface,
+            (wanted, shape) if self.pipe == Pipe::Surface => wanted == shape,
             (wanted, shape) => wanted == shape && (*samples == 1 || self.has(Mod::Ms)),
         };
         if !fits {
@@ -229,8 +237,6 @@ impl Step<'_> {
     pub(super) fn texture(&mut self) -> Checked {
         if self.uses_quad() && !matches!(self.launch.program.stage, Stage::Fragment { .. }) {
             return self.illegal("only a fragment shader has quads to find a level from");
-        } else if self.has(Mod::Position) {
-            return self.illegal("the simulator does not know where samples lie");
         }
         let words = self.texture_words()?;
         let skipped = if self.has(Mod::Nodep) { self.threads.helpers } else { 0 };

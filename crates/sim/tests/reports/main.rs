@@ -3,6 +3,8 @@
 
 mod assemble;
 mod divergence;
+mod floats;
 mod graphics;
+mod images;
 mod timing;
 mod values;
