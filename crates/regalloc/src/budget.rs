@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use sassafras_ir::{Constraint, Function, Operand, Place, Pos, Problem, Shader};
+use sassafras_ir::{Constraint, Function, IdSet, Operand, Place, Pos, Problem, Shader};
 use sassafras_sm::{PerFile, RESERVED_GPRS, RegFile, Sm};
 
 use crate::Analyses;
@@ -72,17 +72,21 @@ pub(crate) struct Registers {
 }
 
 impl Registers {
-    /// All that the budget allows. A callee leaves half of the remaining barriers to its callers.
+    /// All that the budget allows. A callee takes a quarter of the remaining barriers, or else those that
+    /// it cannot spill, and leaves the rest to its callers.
     pub fn for_spilling(
         budget: &Budget,
         function: &Function,
+        analyses: &Analyses,
         footprints: &[PerFile<u32>],
         has_stack: bool,
     ) -> Self {
         let mut registers = Self::for_assignment(budget, function, footprints, has_stack);
         registers.ends = PerFile::from_fn(|file| budget.end(file));
         if function.is_callee {
-            registers.ends[RegFile::B] -= registers.limit(RegFile::B) / 2;
+            let remaining = registers.limit(RegFile::B);
+            let share = least_barriers(function, analyses).max(remaining / 4);
+            registers.ends[RegFile::B] -= remaining.saturating_sub(share);
         }
         registers
     }
@@ -162,6 +166,22 @@ RegFile::B => Problem::limit(pos, "divergent control flow nests too deep here fo
             _ => Problem::limit(pos, format!("this instruction's operands do not fit in the {} registers", file.prefix())),
         }
     }
+}
+
+/// The most barriers that must stay in their registers at once, and one for all others to take turns in.
+fn least_barriers(function: &Function, analyses: &Analyses) -> u32 {
+    let mut resident = IdSet::default();
+    let mut most = 0;
+    for &block in analyses.flow.loops.order() {
+        let live_in = analyses.liveness.live_in(block).iter();
+        let mut count = live_in.filter(|&&value| resident.contains(value)).count();
+        let results = function.blocks[block].insts.iter().flat_map(|inst| function.results(inst));
+        for result in results.filter(|result| result.constraint == Constraint::Resident) {
+            count += usize::from(result.value().is_some_and(|value| resident.insert(value)));
+        }
+        most = most.max(count);
+    }
+    most as u32 + 1
 }
 
 /// One more than the last register of an operand that is fixed.

@@ -90,9 +90,9 @@ impl Allocator {
         let mut barriers_spilled = false;
         for (index, function) in shader.functions_mut().enumerate() {
             calls::add_clobbers(function, &footprints, &self.budget, &mut self.tally);
-            let mut registers =
-                Registers::for_spilling(&self.budget, function, &footprints, has_stack);
             let analyses = self.analyses[index].take().unwrap_or_else(|| Analyses::new(function));
+            let mut registers =
+                Registers::for_spilling(&self.budget, function, &analyses, &footprints, has_stack);
             barriers_spilled |= analyses.pressure[RegFile::B] > registers.limit(RegFile::B);
             let analyses = spill::spill(function, analyses, &mut registers, self)?;
             function.footprint = registers.footprint(function, &analyses, threads, shared_bytes);

@@ -37,7 +37,7 @@ pub(crate) fn better_budget(
 
     let mut function = shader.function.clone();
     let mut trial = Allocator { techniques: allocator.techniques, ..Allocator::new(smaller) };
-    let mut registers = Registers::for_spilling(&smaller, &function, &[], has_stack);
+    let mut registers = Registers::for_spilling(&smaller, &function, analyses, &[], has_stack);
     let fixed_fit = function
         .operands
         .iter()
