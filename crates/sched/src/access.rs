@@ -1,7 +1,7 @@
 //! The single registers that each instruction reads and writes, numbered densely across files.
 
-use sassafras_isa::{Guard, Instruction, Opcode, Reg, Slot};
-use sassafras_sm::{Pipe, RegFile, Sm};
+use sassafras_isa::{Instruction, Opcode, Reg, Slot};
+use sassafras_sm::{Pipe, RegFile};
 
 use crate::Context;
 
@@ -102,15 +102,5 @@ impl Accesses {
         let footprint = &self.footprints[at];
         &self.accesses[footprint.start as usize + usize::from(footprint.reads)..]
             [..footprint.writes.into()]
-    }
-}
-
-/// The least distance between two instructions that write the same register of `file`.
-pub(crate) fn write_after_write(sm: Sm, file: RegFile, writers: [&Instruction; 2]) -> u8 {
-    let [first, second] = writers.map(|writer| writer.pipe(sm));
-    if writers.iter().all(|writer| writer.guard == Guard::ALWAYS) {
-        sm.unguarded_write_after_write(file, first, second)
-    } else {
-        sm.write_after_write(file, first, second)
     }
 }

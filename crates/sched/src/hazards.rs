@@ -5,15 +5,15 @@
 //! of a late instruction lasts until one of its scoreboards is waited on, and any other for as long as
 //! a latency can be. Where paths join their events add up.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::fmt;
 
-use sassafras_isa::{Instruction, Opcode, Operand, Reg, Slot};
-use sassafras_sm::{MAX_STALL, Reader, RegFile, SCOREBOARD_DELAY, Sm};
+use sassafras_isa::{Guard, Instruction, Opcode, Operand, Reg};
+use sassafras_sm::{MAX_STALL, Pipe, Reader, RegFile, SCOREBOARD_DELAY, Sm};
 
 use crate::Context;
-use crate::access::write_after_write;
 use crate::graph::Graph;
+use crate::set::RegisterSet;
 
 /// A place where the hardware could read or keep a wrong value.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -29,21 +29,64 @@ impl fmt::Display for Hazard {
     }
 }
 
-type Register = (RegFile, u8);
+/// The registers that one instruction touches.
+struct Uses {
+    pipe: Pipe,
+    /// The guard and the sources.
+    reads: RegisterSet,
+    writes: RegisterSet,
+}
+
+impl Uses {
+    fn of(instruction: &Instruction, context: Context) -> Self {
+        let (mut reads, mut writes) = (RegisterSet::EMPTY, RegisterSet::EMPTY);
+        instruction.reads().for_each(|read| reads.insert(read.reg, read.count));
+        instruction.writes().for_each(|write| writes.insert(write.reg, write.count));
+        if instruction.opcode == Opcode::Exit {
+            (0..context.output_registers)
+                .for_each(|index| reads.insert(Reg::new(RegFile::R, index), 1));
+        }
+        Self { pipe: instruction.pipe(context.sm), reads, writes }
+    }
+}
+
+/// The reads and writes of late instructions, whose end any of some scoreboards tells.
+#[derive(Clone)]
+struct Late {
+    scoreboards: u8,
+    reads: RegisterSet,
+    writes: RegisterSet,
+}
+
+/// A register in a slot of the reuse cache.
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Cached {
+    slot: u8,
+    reg: Reg,
+    /// It has been written since.
+    is_stale: bool,
+}
 
 #[derive(Clone, Default)]
 struct Events {
     /// Recent instructions, each with the fewest cycles since it issued.
-    recent: BTreeMap<usize, u8>,
-    /// A register, whether it is being written, and the scoreboards any of which tells of the end.
-    late: BTreeSet<(Register, bool, u8)>,
-    /// The reuse cache: a slot, its register, and whether that has been written since.
-    cached: BTreeSet<(u8, Register, bool)>,
+    recent: Vec<(usize, u8)>,
+    /// At most one for each set of scoreboards.
+    late: Vec<Late>,
+    cached: Vec<Cached>,
+}
+
+struct Checker<'a> {
+    sm: Sm,
+    code: &'a [Instruction],
+    uses: Vec<Uses>,
 }
 
 /// Finds the first hazard, if there is one.
 pub fn check_hazards(code: &[Instruction], context: Context) -> Result<(), Hazard> {
     let graph = Graph::new(code);
+    let uses = code.iter().map(|instruction| Uses::of(instruction, context)).collect();
+    let checker = Checker { sm: context.sm, code, uses };
     let mut entries: Vec<Option<Events>> = vec![None; graph.block_count()];
     let mut stale = BTreeSet::new();
     if let Some(first) = entries.first_mut() {
@@ -53,7 +96,7 @@ pub fn check_hazards(code: &[Instruction], context: Context) -> Result<(), Hazar
     while let Some(block) = stale.pop_first() {
         let mut events = entries[block].clone().expect("a stale block has been reached");
         for at in graph.instructions(block) {
-            events.pass(code, at, context).map_err(|cause| Hazard {
+            events.pass(&checker, at).map_err(|cause| Hazard {
                 at,
                 description: format!("`{}` {cause}", code[at].display(context.sm)),
             })?;
@@ -68,164 +111,147 @@ pub fn check_hazards(code: &[Instruction], context: Context) -> Result<(), Hazar
     Ok(())
 }
 
-fn registers(first: Reg, count: u8) -> impl Iterator<Item = Register> {
-    (0..count)
-        .map(move |next| (first.file, first.index + next))
-        .filter(|&(file, _)| file != RegFile::B)
-}
-
-/// Each register that is read, and whether as the guard.
-fn reads(instruction: &Instruction, context: Context) -> impl Iterator<Item = (Register, bool)> {
-    let outputs = if instruction.opcode == Opcode::Exit { context.output_registers } else { 0 };
-    let operands = instruction.reads().flat_map(|read| {
-        registers(read.reg, read.count).map(move |register| (register, read.slot == Slot::Guard))
-    });
-    operands.chain((0..outputs).map(|index| ((RegFile::R, index), false)))
-}
-
-fn writes(instruction: &Instruction) -> impl Iterator<Item = Register> {
-    instruction.writes().flat_map(|write| registers(write.reg, write.count))
-}
-
-fn name((file, index): Register) -> String {
-    format!("{}{index}", file.prefix())
-}
-
 fn mask(scoreboard: Option<u8>) -> u8 {
     scoreboard.map_or(0, |scoreboard| 1 << scoreboard)
 }
 
 impl Events {
-    /// Returns whether anything was added.
+    /// Returns whether anything was added, as do the next two.
     fn absorb(&mut self, other: &Self) -> bool {
         let mut grew = false;
-        for (&at, &age) in &other.recent {
-            let known = self.recent.entry(at).or_insert(u8::MAX);
-            grew |= age < *known;
-            *known = age.min(*known);
+        other.recent.iter().for_each(|&(at, age)| grew |= self.add_recent(at, age));
+        other.late.iter().for_each(|late| grew |= self.add_late(late));
+        for entry in &other.cached {
+            if !self.cached.contains(entry) {
+                self.cached.push(*entry);
+                grew = true;
+            }
         }
-        other.late.iter().for_each(|&event| grew |= self.late.insert(event));
-        other.cached.iter().for_each(|&entry| grew |= self.cached.insert(entry));
         grew
     }
 
-    fn pass(&mut self, code: &[Instruction], at: usize, context: Context) -> Result<(), String> {
-        let (instruction, sm) = (&code[at], context.sm);
-        let control = instruction.control;
-        if control.stall < instruction.least_stall(sm).max(1) {
-            return Err(format!(
-                "has a stall of {}, which is less than it needs itself",
-                control.stall
-            ));
+    fn add_recent(&mut self, at: usize, age: u8) -> bool {
+        match self.recent.iter_mut().find(|(known, _)| *known == at) {
+            Some((_, known)) if *known <= age => return false,
+            Some((_, known)) => *known = age,
+            None => self.recent.push((at, age)),
         }
-        for (&earlier, &age) in &self.recent {
-            let least = least_distance(&code[earlier], instruction, context);
+        true
+    }
+
+    fn add_late(&mut self, added: &Late) -> bool {
+        match self.late.iter_mut().find(|known| known.scoreboards == added.scoreboards) {
+            Some(known) => known.reads.absorb(&added.reads) | known.writes.absorb(&added.writes),
+            None => {
+                self.late.push(added.clone());
+                true
+            }
+        }
+    }
+
+    fn pass(&mut self, checker: &Checker, at: usize) -> Result<(), String> {
+        let (instruction, uses, sm) = (&checker.code[at], &checker.uses[at], checker.sm);
+        let stall = instruction.control.stall;
+        if stall < instruction.least_stall(sm).max(1) {
+            return Err(format!("has a stall of {stall}, which is less than it needs itself"));
+        }
+        for &(earlier, age) in &self.recent {
+            let least = checker.least_distance(earlier, at);
             if age < least {
                 return Err(format!(
                     "comes {age} cycles after instruction {earlier}, but needs {least}"
                 ));
             }
         }
-        self.pass_late(instruction, context)?;
-        self.pass_cache(instruction)?;
-        self.recent.insert(at, 0);
-        self.recent.retain(|_, age| {
-            *age += control.stall;
+        self.pass_late(instruction, uses, sm)?;
+        self.pass_cache(instruction, uses)?;
+        self.recent.push((at, 0));
+        self.recent.retain_mut(|(_, age)| {
+            *age += stall;
             *age < MAX_STALL
         });
         Ok(())
     }
 
-    fn pass_late(&mut self, instruction: &Instruction, context: Context) -> Result<(), String> {
+    fn pass_late(&mut self, instruction: &Instruction, uses: &Uses, sm: Sm) -> Result<(), String> {
         let control = instruction.control;
-        if control.wait_mask != 0 {
-            self.late.retain(|&(.., scoreboards)| scoreboards & control.wait_mask == 0);
+        self.late.retain(|late| late.scoreboards & control.wait_mask == 0);
+        for late in &self.late {
+            if instruction.opcode == Opcode::Cctl && late.writes != RegisterSet::EMPTY {
+                return Err("empties the cache while a result is on its way".into());
+            } else if let Some(reg) = late.writes.first_shared(&uses.reads) {
+                return Err(format!("reads {reg} with no wait for its scoreboard"));
+            }
+            let mut busy = [&late.writes, &late.reads].into_iter();
+            if let Some(reg) = busy.find_map(|busy| busy.first_shared(&uses.writes)) {
+                return Err(format!("overwrites {reg} with no wait for its scoreboard"));
+            }
         }
-        if instruction.opcode == Opcode::Cctl && self.late.iter().any(|&(_, is_write, _)| is_write)
-        {
-            return Err("empties the cache while a result is on its way".into());
-        }
-        let is_pending = |register, is_write| {
-            self.late
-                .range((register, is_write, 0)..=(register, is_write, u8::MAX))
-                .next()
-                .is_some()
-        };
-        if let Some((register, _)) =
-            reads(instruction, context).find(|&(register, _)| is_pending(register, true))
-        {
-            return Err(format!("reads {} with no wait for its scoreboard", name(register)));
-        }
-        if let Some(register) = writes(instruction)
-            .find(|&register| is_pending(register, true) || is_pending(register, false))
-        {
-            return Err(format!("overwrites {} with no wait for its scoreboard", name(register)));
-        }
-        if context.sm.needs_scoreboard(instruction.pipe(context.sm)) {
-            let written = mask(control.write_scoreboard);
-            self.late.extend(writes(instruction).map(|register| (register, true, written)));
-            let late_reads =
-                reads(instruction, context).filter(|((file, _), _)| !file.is_predicate());
-            self.late.extend(
-                late_reads.map(|(register, _)| {
-                    (register, false, written | mask(control.read_scoreboard))
-                }),
-            );
+        if sm.needs_scoreboard(uses.pipe) {
+            let (written, none) = (mask(control.write_scoreboard), RegisterSet::EMPTY);
+            let (read, reads) =
+                (written | mask(control.read_scoreboard), uses.reads.without_predicates());
+            self.add_late(&Late { scoreboards: written, reads: none, writes: uses.writes });
+            self.add_late(&Late { scoreboards: read, reads, writes: none });
         }
         Ok(())
     }
 
     /// A slot keeps its register until the next instruction that reads through it.
-    fn pass_cache(&mut self, instruction: &Instruction) -> Result<(), String> {
+    fn pass_cache(&mut self, instruction: &Instruction, uses: &Uses) -> Result<(), String> {
         for (source, arg) in instruction.sources.iter().enumerate() {
             let Operand::Reg(reg) = arg.operand else { continue };
             if !arg.reuse && self.cached.is_empty() {
                 continue;
             }
             let Some(slot) = instruction.reuse_slot(source) else { continue };
-            let register = (reg.file, reg.index);
-            if self.cached.contains(&(slot, register, true)) {
-                return Err(format!(
-                    "reads {} from the reuse cache, which has its old value",
-                    name(register)
-                ));
+            if self.cached.contains(&Cached { slot, reg, is_stale: true }) {
+                return Err(format!("reads {reg} from the reuse cache, which has its old value"));
             }
-            self.cached.retain(|&(other, ..)| other != slot);
-            self.cached.extend(arg.reuse.then_some((slot, register, false)));
+            self.cached.retain(|entry| entry.slot != slot);
+            self.cached.extend(arg.reuse.then_some(Cached { slot, reg, is_stale: false }));
         }
-        if !self.cached.is_empty() {
-            let is_written = |register| writes(instruction).any(|written| written == register);
-            self.cached = self
-                .cached
-                .iter()
-                .map(|&(slot, register, stale)| (slot, register, stale || is_written(register)))
-                .collect();
-        }
+        self.cached.iter_mut().for_each(|entry| entry.is_stale |= uses.writes.contains(entry.reg));
         Ok(())
     }
 }
 
-fn least_distance(first: &Instruction, second: &Instruction, context: Context) -> u8 {
-    let sm: Sm = context.sm;
-    let (earlier, later) = (first.pipe(sm), second.pipe(sm));
-    let scoreboards = mask(first.control.write_scoreboard) | mask(first.control.read_scoreboard);
-    let mut least = if scoreboards & second.control.wait_mask != 0 { SCOREBOARD_DELAY } else { 0 };
-    for written in writes(first) {
-        for (_, is_guard) in reads(second, context).filter(|&(read, _)| read == written) {
-            least = least.max(sm.read_after_write(
-                written.0,
-                earlier,
-                Reader { pipe: later, is_guard },
-            ));
+impl Checker<'_> {
+    fn least_distance(&self, earlier: usize, later: usize) -> u8 {
+        let (sm, first, second) = (self.sm, &self.uses[earlier], &self.uses[later]);
+        let (before, instruction) = (&self.code[earlier], &self.code[later]);
+        let scoreboards =
+            mask(before.control.write_scoreboard) | mask(before.control.read_scoreboard);
+        let mut least =
+            if scoreboards & instruction.control.wait_mask != 0 { SCOREBOARD_DELAY } else { 0 };
+        if first.writes.first_shared(&second.reads).is_some() {
+            least = least.max(self.read_after_write(first, instruction, second));
         }
+        for file in first.writes.shared_files(&second.writes) {
+            least = least.max(match (before.guard, instruction.guard) {
+                (Guard::ALWAYS, Guard::ALWAYS) => {
+                    sm.unguarded_write_after_write(file, first.pipe, second.pipe)
+                }
+                _ => sm.write_after_write(file, first.pipe, second.pipe),
+            });
+        }
+        for file in first.reads.shared_files(&second.writes) {
+            least = least.max(sm.write_after_read(file, first.pipe, second.pipe));
+        }
+        least
     }
-    for written in writes(second) {
-        if writes(first).any(|other| other == written) {
-            least = least.max(write_after_write(sm, written.0, [first, second]));
-        }
-        if reads(first, context).any(|(read, _)| read == written) {
-            least = least.max(sm.write_after_read(written.0, earlier, later));
-        }
+
+    fn read_after_write(&self, writer: &Uses, instruction: &Instruction, reader: &Uses) -> u8 {
+        let distance = |file, is_guard| {
+            self.sm.read_after_write(file, writer.pipe, Reader { pipe: reader.pipe, is_guard })
+        };
+        let guard = instruction.guard.reg;
+        // A guard is read no later than an operand, so counting it as one too changes nothing.
+        let as_guard = if writer.writes.contains(guard) { distance(guard.file, true) } else { 0 };
+        writer
+            .writes
+            .shared_files(&reader.reads)
+            .map(|file| distance(file, false))
+            .fold(as_guard, u8::max)
     }
-    least
 }

@@ -11,6 +11,7 @@ mod graph;
 mod hazards;
 mod reuse;
 mod scoreboards;
+mod set;
 mod stalls;
 
 pub use cycles::estimate_cycles;

@@ -5,34 +5,68 @@
 //! latency exceeds [`MAX_STALL`]. Stalls only grow, so a distance that is met stays met. Paths over
 //! back edges are left until the stalls at the bottom of their loops are known.
 
-use sassafras_isa::{Instruction, Opcode};
+use sassafras_isa::{Guard, Instruction, Opcode};
 use sassafras_sm::{MAX_STALL, Reader, SCOREBOARD_DELAY, Sm};
 
-use crate::access::{Access, Accesses, write_after_write};
+use crate::access::{Access, Accesses};
 use crate::graph::{Graph, falls_through};
 
 /// ptxas lets the scheduler leave the warp at any longer stall.
 const LONGEST_KEPT_STALL: u8 = 10;
 
+/// What a walk needs of each instruction that it passes, packed for speed.
+#[derive(Clone, Copy)]
+struct Step {
+    /// As in the footprint, but empty where no distance must be kept.
+    read_bits: u64,
+    write_bits: u64,
+    /// The scoreboards that it sets.
+    signals: u8,
+    stall: u8,
+    /// Something other than the instruction before leads here, or that does not.
+    starts_run: bool,
+}
+
 pub(crate) fn assign(code: &mut [Instruction], graph: &Graph, accesses: &Accesses, sm: Sm) {
-    code.iter_mut()
-        .for_each(|instruction| instruction.control.stall = instruction.least_stall(sm).max(1));
-    let mut walker =
-        Walker { code, graph, accesses, sm, follows_back_edges: false, met_back_edge: false };
+    let step = |(at, instruction): (usize, &Instruction)| {
+        let (footprint, control) = (accesses.footprint(at), instruction.control);
+        let kept = if sm.needs_distance(footprint.pipe) { u64::MAX } else { 0 };
+        let bit = |scoreboard: Option<u8>| scoreboard.map_or(0, |scoreboard| 1 << scoreboard);
+        Step {
+            read_bits: footprint.read_bits & kept,
+            write_bits: footprint.write_bits & kept,
+            signals: bit(control.write_scoreboard) | bit(control.read_scoreboard),
+            stall: instruction.least_stall(sm).max(1),
+            starts_run: at == 0 || graph.is_target(at) || !falls_through(&code[at - 1]),
+        }
+    };
+    let steps = code.iter().enumerate().map(step).collect();
+    let mut walker = Walker {
+        code,
+        steps,
+        graph,
+        accesses,
+        sm,
+        follows_back_edges: false,
+        met_back_edge: false,
+    };
     let mut near_loop_tops = Vec::new();
-    for at in 0..walker.code.len() {
+    for at in 0..code.len() {
         walker.satisfy(at);
         near_loop_tops.extend(std::mem::take(&mut walker.met_back_edge).then_some(at));
     }
     walker.follows_back_edges = true;
     near_loop_tops.into_iter().for_each(|at| walker.satisfy(at));
-    code.iter_mut().for_each(|instruction| {
-        instruction.control.keep_warp = instruction.control.stall <= LONGEST_KEPT_STALL
-    });
+    let steps = walker.steps;
+    for (instruction, Step { stall, .. }) in code.iter_mut().zip(steps) {
+        instruction.control.stall = stall;
+        instruction.control.keep_warp = stall <= LONGEST_KEPT_STALL;
+    }
 }
 
 struct Walker<'a> {
-    code: &'a mut [Instruction],
+    code: &'a [Instruction],
+    steps: Vec<Step>,
     graph: &'a Graph,
     accesses: &'a Accesses,
     sm: Sm,
@@ -44,11 +78,14 @@ impl Walker<'_> {
     fn satisfy(&mut self, at: usize) {
         self.for_predecessors(at, |walker, before| {
             let missing = walker.shortfall(at, before, 0);
-            walker.code[before].control.stall += missing;
+            walker.steps[before].stall += missing;
         });
     }
 
     fn for_predecessors(&mut self, at: usize, mut visit: impl FnMut(&mut Self, usize)) {
+        if !self.steps[at].starts_run {
+            return visit(self, at - 1);
+        }
         if at > 0 && falls_through(&self.code[at - 1]) {
             visit(self, at - 1);
         }
@@ -64,24 +101,33 @@ impl Walker<'_> {
     /// The most cycles that `later` lacks on a path back through `earlier`, which the instructions
     /// between the two already put `between` cycles away.
     fn shortfall(&mut self, later: usize, mut earlier: usize, between: u8) -> u8 {
+        let (footprint, awaited) =
+            (self.accesses.footprint(later), self.code[later].control.wait_mask);
+        let (touched, written) = (footprint.read_bits | footprint.write_bits, footprint.write_bits);
         let (mut distance, mut missing) = (between, 0);
         loop {
-            distance += self.code[earlier].control.stall;
+            let step = self.steps[earlier];
+            distance += step.stall;
             if distance >= MAX_STALL {
                 return missing;
             }
-            missing = missing.max(self.least_distance(earlier, later).saturating_sub(distance));
-            if distance + self.quiet_before(earlier) >= MAX_STALL {
-                return missing;
+            if step.signals & awaited != 0 {
+                missing = missing.max(SCOREBOARD_DELAY.saturating_sub(distance));
             }
-            if earlier == 0 || self.graph.is_target(earlier) {
-                self.for_predecessors(earlier, |walker, before| {
-                    missing = missing.max(walker.shortfall(later, before, distance))
-                });
-                return missing;
+            if step.write_bits & touched | step.read_bits & written != 0 {
+                missing = missing.max(self.least_distance(earlier, later).saturating_sub(distance));
+            }
+            if step.starts_run {
+                break;
             }
             earlier -= 1;
         }
+        if distance + self.quiet_before(earlier) < MAX_STALL {
+            self.for_predecessors(earlier, |walker, before| {
+                missing = missing.max(walker.shortfall(later, before, distance))
+            });
+        }
+        missing
     }
 
     /// Cycles before an instruction in which no register was touched, on any path. A call and its stall
@@ -92,41 +138,30 @@ impl Walker<'_> {
             .map_or(0, |call| call.least_stall(self.sm) + 1)
     }
 
+    /// What the registers that two instructions share demand.
     fn least_distance(&self, earlier: usize, later: usize) -> u8 {
         let (accesses, sm) = (self.accesses, self.sm);
-        let (first, second) = (accesses.footprint(earlier), accesses.footprint(later));
-        let control = &self.code[earlier].control;
-        let mut scoreboards = control.write_scoreboard.iter().chain(&control.read_scoreboard);
-        let is_awaited =
-            scoreboards.any(|scoreboard| self.code[later].control.wait_mask >> scoreboard & 1 == 1);
-        let mut least = if is_awaited { SCOREBOARD_DELAY } else { 0 };
-        if first.write_bits & (second.read_bits | second.write_bits)
-            | first.read_bits & second.write_bits
-            == 0
-        {
-            return least;
-        }
-
+        let (first, second) = (accesses.footprint(earlier).pipe, accesses.footprint(later).pipe);
         let among = |list: &[Access], access: &Access| {
             list.iter().any(|other| other.number() == access.number())
         };
-        for read in
-            accesses.reads(later).iter().filter(|read| among(accesses.writes(earlier), read))
-        {
-            let reader = Reader { pipe: second.pipe, is_guard: read.is_guard };
-            least =
-                least.max(sm.read_after_write(read.file, first.pipe, reader) + sm.latency_margin());
+        let (read_before, written_before) = (accesses.reads(earlier), accesses.writes(earlier));
+        let mut least = 0;
+        for read in accesses.reads(later).iter().filter(|read| among(written_before, read)) {
+            let reader = Reader { pipe: second, is_guard: read.is_guard };
+            least = least.max(sm.read_after_write(read.file, first, reader) + sm.latency_margin());
         }
         for write in accesses.writes(later) {
-            if among(accesses.writes(earlier), write) {
-                least = least.max(write_after_write(
-                    sm,
-                    write.file,
-                    [&self.code[earlier], &self.code[later]],
-                ));
+            if among(written_before, write) {
+                least = least.max(match (self.code[earlier].guard, self.code[later].guard) {
+                    (Guard::ALWAYS, Guard::ALWAYS) => {
+                        sm.unguarded_write_after_write(write.file, first, second)
+                    }
+                    _ => sm.write_after_write(write.file, first, second),
+                });
             }
-            if among(accesses.reads(earlier), write) {
-                least = least.max(sm.write_after_read(write.file, first.pipe, second.pipe));
+            if among(read_before, write) {
+                least = least.max(sm.write_after_read(write.file, first, second));
             }
         }
         least
