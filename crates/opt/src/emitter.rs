@@ -1,0 +1,187 @@
+//! Builds a function, and remembers enough of each value to simplify and to reuse it.
+
+use arrayvec::ArrayVec;
+use rustc_hash::FxHashMap;
+use sassafras_ir::{
+    Arith, Block, FloatMode, Function, IdVec, Inst, Op, Operand, Pos, Shader, Source, Type, Value,
+};
+
+use crate::facts::Facts;
+use crate::rebuild::Tree;
+
+/// Stands for the operands that an operation lacks.
+pub(crate) const ABSENT: Source = Source::Const(Type::U32, 0);
+
+/// A pure operation with its operands.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct Expression {
+    pub op: Arith,
+    pub mode: FloatMode,
+    pub args: [Source; 3],
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Node {
+    pub expression: Option<Expression>,
+    pub facts: Facts,
+    pub block: Block,
+    /// A constant may be among the terms that the value is a sum of.
+    pub has_offset: bool,
+    /// For a `Bool`: a block below which it is false, and one below which it is true.
+    decided_in: [Option<Block>; 2],
+}
+
+pub(crate) struct Emitter<'a> {
+    /// For its declarations only.
+    pub shader: &'a Shader,
+    pub out: Function,
+    pub tree: Tree,
+    pub block: Block,
+    /// What new instructions get.
+    pub pos: Option<Pos>,
+    pub mode: FloatMode,
+    /// How many rules are being applied inside each other.
+    pub nesting: u32,
+    pub nodes: IdVec<Value, Node>,
+    numbers: FxHashMap<Expression, Value>,
+    operands: Vec<Operand>,
+}
+
+impl<'a> Emitter<'a> {
+    /// Starts in the entry block of a function that will be about as large as `old`.
+    pub fn new(shader: &'a Shader, old: &Function) -> Self {
+        let mut out = Function { is_callee: old.is_callee, ..Function::default() };
+        out.new_block();
+        out.operands.reserve(old.operands.len());
+        Self {
+            shader,
+            out,
+            tree: Tree::new(),
+            block: Block::ENTRY,
+            pos: None,
+            mode: FloatMode::empty(),
+            nesting: 0,
+            nodes: IdVec::default(),
+            numbers: FxHashMap::with_capacity_and_hasher(old.values.len() / 2, Default::default()),
+            operands: Vec::new(),
+        }
+    }
+
+    pub fn new_block(&mut self, dominator: Block) -> Block {
+        self.tree.add(dominator);
+        self.out.new_block()
+    }
+
+    pub fn switch_to(&mut self, block: Block) {
+        self.block = block;
+        self.tree.enter(block);
+    }
+
+    /// A value of the current block, which no expression defines.
+    pub fn new_value(&mut self, ty: Type, facts: Facts) -> Value {
+        let block = self.block;
+        let decided_in = [None; 2];
+        self.nodes.push(Node { expression: None, facts, block, has_offset: false, decided_in });
+        self.out.values.push(ty)
+    }
+
+    pub fn new_param(&mut self, ty: Type, facts: Facts) -> Value {
+        let param = self.new_value(ty, facts);
+        self.out.blocks[self.block].params.push(param);
+        param
+    }
+
+    /// Appends an instruction to the current block as it is.
+    pub fn append(&mut self, op: Op, results: &[Value], args: &[Source]) {
+        self.append_to(self.block, op, results, args);
+    }
+
+    pub fn append_to(&mut self, block: Block, op: Op, results: &[Value], args: &[Source]) {
+        self.operands.clear();
+        self.operands.extend(results.iter().map(|&result| Operand::from(result)));
+        self.operands.extend(args.iter().map(|&arg| Operand::from(arg)));
+        let (results, args) = self.operands.split_at(results.len());
+        let inst = self.out.inst(op, results, args, self.pos);
+        self.out.blocks[block].insts.push(inst);
+    }
+
+    fn newest(&mut self) -> &mut Inst {
+        self.out.blocks[self.block].insts.last_mut().expect("an instruction was appended")
+    }
+
+    /// Puts the newest instruction under a guard.
+    pub fn guard(&mut self, guard: Source, kept: &[Source]) {
+        let mut inst = *self.newest();
+        let kept: ArrayVec<Operand, 4> = kept.iter().map(|&source| source.into()).collect();
+        self.out.add_guard(&mut inst, &kept, guard.into());
+        *self.newest() = inst;
+    }
+
+    /// The value of an expression that no rule simplifies: an earlier one, or a new instruction's.
+    pub fn number(&mut self, expression: Expression, ty: Type, facts: Facts) -> Source {
+        if let Some(&value) = self.numbers.get(&expression)
+            && self.is_available(value)
+        {
+            return self.refined(value.into());
+        }
+        let Expression { op, mode, args } = expression;
+        let value = self.new_value(ty, facts);
+        self.nodes[value].expression = Some(expression);
+        self.nodes[value].has_offset = self.may_have_offset(op, args);
+        self.numbers.insert(expression, value);
+        self.append(Op::Arith(op), &[value], &args[..op.signature().operands.len()]);
+        self.newest().float = mode;
+        value.into()
+    }
+
+    pub fn is_available(&self, value: Value) -> bool {
+        self.tree.dominates_current(self.nodes[value].block)
+    }
+
+    /// Notes what a branch on `condition` tells about the blocks below one of its arms.
+    pub fn decide(&mut self, condition: Source, truth: bool, arm: Block) {
+        let mut pending: ArrayVec<(Source, bool), 8> = [(condition, truth)].into_iter().collect();
+        for _ in 0..pending.capacity() - 1 {
+            let Some((source @ Source::Value(value), truth)) = pending.pop() else { return };
+            self.nodes[value].decided_in[usize::from(truth)] = Some(arm);
+            match (self.definition(source), truth) {
+                (Some((Arith::Not, [inner, ..])), _) => pending.push((inner, !truth)),
+                (Some((Arith::And, [a, b, _])), true) | (Some((Arith::Or, [a, b, _])), false) => {
+                    pending.extend([(a, truth), (b, truth)]);
+                }
+                _ => {}
+            }
+        }
+    }
+
+    /// `source`, or the truth that it must have in the current block.
+    pub fn refined(&self, source: Source) -> Source {
+        let Source::Value(value) = source else { return source };
+        let holds = |arm: Option<Block>| arm.is_some_and(|arm| self.tree.dominates_current(arm));
+        match self.nodes[value].decided_in {
+            [arm, _] if holds(arm) => false.into(),
+            [_, arm] if holds(arm) => true.into(),
+            _ => source,
+        }
+    }
+
+    pub fn type_of(&self, source: Source) -> Type {
+        self.out.type_of(source)
+    }
+
+    pub fn facts(&self, source: Source) -> Facts {
+        match source {
+            Source::Value(value) => self.nodes[value].facts,
+            Source::Const(ty, bits) => Facts::exactly(ty, bits),
+            _ => Facts::unknown(self.type_of(source)),
+        }
+    }
+
+    pub fn expression(&self, source: Source) -> Option<Expression> {
+        self.nodes[source.value()?].expression
+    }
+
+    pub fn definition(&self, source: Source) -> Option<(Arith, [Source; 3])> {
+        self.expression(source).map(|expression| (expression.op, expression.args))
+    }
+}

@@ -1,0 +1,162 @@
+//! Simplifies each pure operation as it is emitted.
+//!
+//! The steps: fold constants with [`Arith::eval_in`]; put the operands in their usual order, with a
+//! constant second; try the operation's rules, which emit through here again; see whether the facts
+//! leave only one result; and else look for an equal value, or make one.
+//!
+//! A rule may not need more instructions than it replaces, even if its operands' definitions stay.
+//! Division is the exception, as it would be expanded anyway.
+
+mod casts;
+mod divide;
+mod fields;
+mod float;
+mod integer;
+mod logic;
+#[cfg(test)]
+mod tests;
+
+use sassafras_ir::Arith::*;
+use sassafras_ir::{Arith, FloatMode, Source, Type};
+
+use crate::emitter::{ABSENT, Emitter, Expression};
+use crate::facts::Facts;
+
+/// Deeper than this no rule is tried, which bounds the time and the stack for one instruction.
+const MAX_NESTING: u32 = 10;
+
+pub(crate) fn constant(ty: Type, bits: u64) -> Source {
+    Source::Const(ty, bits & ty.mask())
+}
+
+/// The comparison that gives the same with its operands exchanged.
+fn mirrored(op: Arith) -> Option<Arith> {
+    const PAIRS: [[Arith; 2]; 6] =
+        [[ULt, UGt], [ULe, UGe], [SLt, SGt], [SLe, SGe], [FLt, FGt], [FLe, FGe]];
+    let other = |&[a, b]: &[Arith; 2]| if op == a { Some(b) } else { (op == b).then_some(a) };
+    PAIRS.iter().find_map(other)
+}
+
+fn in_usual_order(op: Arith, [a, b, c]: [Source; 3]) -> (Arith, [Source; 3]) {
+    let is_reversed = match (a, b) {
+        (Source::Value(a), Source::Value(b)) => a > b,
+        _ => a.value().is_none() && b.value().is_some(),
+    };
+    match is_reversed.then(|| if op.commutes() { Some(op) } else { mirrored(op) }).flatten() {
+        Some(op) => (op, [b, a, c]),
+        None => (op, [a, b, c]),
+    }
+}
+
+impl Emitter<'_> {
+    pub fn unary(&mut self, op: Arith, a: Source) -> Source {
+        self.arith(op, [a, ABSENT, ABSENT])
+    }
+
+    pub fn binary(&mut self, op: Arith, a: Source, b: Source) -> Source {
+        self.arith(op, [a, b, ABSENT])
+    }
+
+    pub fn arith(&mut self, op: Arith, mut args: [Source; 3]) -> Source {
+        let (generic, ty) = self.types(op, args);
+        if op != Select {
+            // Some bits of the result may be defined all the same, so only a cast stays undefined.
+            if matches!(args[0], Source::Undef(_)) && casts::inverse(op).is_some() {
+                return Source::Undef(ty);
+            }
+            args = args.map(|arg| if let Source::Undef(ty) = arg { constant(ty, 0) } else { arg });
+        }
+        if let Some(result) = self.fold(op, args) {
+            return result;
+        }
+        let (op, args) = in_usual_order(op, args);
+        let facts = match op.is_float() {
+            true => Facts::unknown(ty),
+            false => Facts::of(op, generic, ty, args.map(|arg| self.facts(arg))),
+        };
+        if let Some(bits) = facts.constant() {
+            return constant(ty, bits);
+        }
+        if self.nesting < MAX_NESTING {
+            self.nesting += 1;
+            let simpler = self.apply_rules(op, generic, args);
+            self.nesting -= 1;
+            if let Some(simpler) = simpler {
+                return simpler;
+            }
+        }
+        let mode = if op.is_float() { self.mode } else { FloatMode::empty() };
+        self.number(Expression { op, mode, args }, ty, facts)
+    }
+
+    /// The generic type, and the result's.
+    fn types(&self, op: Arith, args: [Source; 3]) -> (Type, Type) {
+        let generic = self.type_of(args[usize::from(op == Select)]);
+        (generic, op.signature().result_type([generic; 2]))
+    }
+
+    fn fold(&self, op: Arith, args: [Source; 3]) -> Option<Source> {
+        let operands = [args[0].constant()?, args[1].constant()?, args[2].constant()?];
+        let (generic, ty) = self.types(op, args);
+        Some(Source::Const(ty, op.eval_in(self.mode, generic, operands)))
+    }
+
+    fn apply_rules(&mut self, op: Arith, ty: Type, args: [Source; 3]) -> Option<Source> {
+        let [a, b, _] = args;
+        if op == Select {
+            return self.select(ty, args);
+        } else if let Some(choice) = self.through_select(op, args) {
+            return Some(choice);
+        }
+        match op {
+            IAdd => self.add(ty, a, b),
+            ISub => self.subtract(ty, a, b),
+            IMul => self.multiply(ty, a, b),
+            UDiv | URem | SDiv | SRem => self.divide(op, ty, a, b),
+            IAbs => self.facts(a).is_non_negative(ty).then_some(a),
+            UMin | UMax | SMin | SMax => self.extreme(op, ty, a, b),
+            Element | Index => self.element(op, args),
+            And | Or | Xor => self.logic(op, ty, a, b).or_else(|| self.masked_byte(op, a, b)),
+            Shl | UShr | SShr => self.shift(op, ty, a, b).or_else(|| self.signed_field(op, a, b)),
+            UExtract | SExtract => self.extract(op, args),
+            IEq | INe | ULt | ULe | UGt | UGe | SLt | SLe | SGt | SGe => self.compare(op, ty, a, b),
+            _ if op.is_float() => self.float(op, ty, args),
+            _ => self.cast(op, a, b),
+        }
+    }
+
+    /// Whether the facts show that a comparison holds.
+    fn always(&self, test: Arith, ty: Type, a: Source, b: Source) -> bool {
+        Facts::of(test, ty, Type::Bool, [a, b, ABSENT].map(|arg| self.facts(arg))).min == 1
+    }
+
+    fn are_non_negative(&self, ty: Type, a: Source, b: Source) -> bool {
+        self.facts(a).is_non_negative(ty) && self.facts(b).is_non_negative(ty)
+    }
+
+    /// `source` as something plus a constant.
+    fn as_sum(&self, source: Source) -> Option<(Source, u64)> {
+        let (IAdd, [x, c, _]) = self.definition(source)? else { return None };
+        Some((x, c.constant()?))
+    }
+
+    /// `source` as something times a constant.
+    pub fn as_product(&self, source: Source) -> Option<(Source, u64)> {
+        match self.definition(source)? {
+            (IMul, [x, factor, _]) => Some((x, factor.constant()?)),
+            (Shl, [x, count, _]) => {
+                Some((x, 1 << (count.constant()? as u32 % self.type_of(x).bits())))
+            }
+            _ => None,
+        }
+    }
+
+    /// Records a bound that holds for `source` although its definition does not show it.
+    fn bound(&mut self, source: Source, max: u64) {
+        if let Source::Value(value) = source
+            && self.nodes[value].facts.max > max
+        {
+            self.nodes[value].facts = Facts::up_to(self.type_of(source), max);
+        }
+    }
+}
