@@ -1,5 +1,6 @@
 //! Samples, fetches and queries. [`sassafras_isa::image`] says which word goes where.
 
+use arrayvec::ArrayVec;
 use sassafras_ir::{
     Arith, Dim, Image, ImageArgs, ImageOp, Inst, Lod, Offsets, Operand, Source, Type,
 };
@@ -69,9 +70,9 @@ impl Selector<'_> {
         } else if image.lod == Lod::Explicit && self.constant(args.lod[0].source) == Some(0) {
             image.lod = Lod::Zero;
         }
-        let results = || (0..).map(|at| channel(image.op, at)).zip(self.portable.defs(inst));
-        let used: arrayvec::ArrayVec<_, 4> =
-            results().filter(|&(_, value)| self.is_used(value)).collect();
+        let results =
+            self.portable.defs(inst).zip(0..).map(|(value, at)| (channel(image.op, at), value));
+        let used: ArrayVec<_, 4> = results.filter(|&(_, value)| self.is_used(value)).collect();
         let mask: u32 = used.iter().map(|(channel, _)| 1 << channel).sum();
         if mask == 0 {
             return;

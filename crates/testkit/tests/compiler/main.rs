@@ -5,7 +5,13 @@
 
 mod copies;
 mod divergence;
+mod fragments;
 mod harness;
+mod images;
+mod interface;
+mod nesting;
+mod operations;
+mod patterns;
 mod pins;
 mod planted;
 mod refusals;

@@ -87,7 +87,7 @@ fn the_shorter_arm_of_a_diamond_sets_the_stall_and_the_wait() {
         r#"(body: [("far", INe("n", 0)), ("x", Load(U32, At("data", 0))), ("low", ULt("t", 9))],
             end: If("far", "long", "empty")),
         (name: "empty", end: Jump("join")),
-        (name: "long", body: [Store(At("out", 1), IMul(IMul("x", "x"), "x"))]),
+        (name: "long", body: [Repeat("k", 8, [Store(At("out", "k", 1), IMul("x", "k"))])]),
         (name: "join", body: [When("low", Store(At("out", 0), "x"))])"#,
     );
     for (sm, far) in every_sm().flat_map(|sm| [(sm, 0), (sm, 1)]) {
