@@ -4,17 +4,18 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-use sassafras::Stats;
+use sassafras::{Stats, spirv};
 use serde::Serialize;
 
 use crate::failure::{Failure, Status, catch, printable};
 use crate::files::{self, STANDARD_STREAM};
+use crate::module;
 use crate::settings::Settings;
 use crate::source::Source;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Shaders in RON; `-` is standard input
+    /// Shaders in SPIR-V or RON; `-` is standard input
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
     /// The file to write, or a folder that gets a file for each shader; `-` is standard output
@@ -25,6 +26,8 @@ pub struct Args {
     emit: Emit,
     #[command(flatten)]
     settings: Settings,
+    #[command(flatten)]
+    module: module::Flags,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
@@ -77,11 +80,12 @@ impl StatsLine<'_> {
 
 /// Goes on past a file that fails. A file that several shaders share is written after the last.
 pub fn run(args: &Args) -> Result<Status, Failure> {
+    let options = args.module.options()?;
     let targets = args.targets()?;
     let is_shared = !args.writes_to_folder() && !files::is_standard(&args.output);
     let (mut status, mut shared) = (Status::Done, Vec::new());
     for (path, target) in args.files.iter().zip(&targets) {
-        let bytes = match catch(|| args.emit(path)) {
+        let bytes = match catch(|| args.emit(path, &options)) {
             Ok(bytes) => bytes,
             Err(failure) if failure.ends_command() => return Err(failure),
             Err(failure) => {
@@ -113,7 +117,11 @@ impl Args {
     fn targets(&self) -> Result<Vec<PathBuf>, Failure> {
         let is_binary = matches!(self.emit, Emit::Bin | Emit::Cubin);
         let check = |target: &Path| {
-            files::check_output(target, is_binary, self.files.iter().map(PathBuf::as_path))
+            files::check_output(
+                target,
+                is_binary,
+                self.files.iter().chain(&self.module.layout).map(PathBuf::as_path),
+            )
         };
         if !self.writes_to_folder() {
             if self.files.len() > 1 && !matches!(self.emit, Emit::Sass | Emit::Stats) {
@@ -132,8 +140,9 @@ impl Args {
                     target.display()
                 )));
             }
-            // Only RON output can have the name of an input.
-            if self.emit == Emit::Ron { check(&target).map(|()| target) } else { Ok(target) }
+            // Checking every output against every input would take quadratic time.
+            let may_be_input = self.emit == Emit::Ron || path.extension() == target.extension();
+            if may_be_input { check(&target).map(|()| target) } else { Ok(target) }
         });
         let targets = targets.collect::<Result<_, _>>()?;
         std::fs::create_dir_all(&self.output).map_err(|error| {
@@ -142,10 +151,11 @@ impl Args {
         Ok(targets)
     }
 
-    fn emit(&self, path: &Path) -> Result<Vec<u8>, Failure> {
+    fn emit(&self, path: &Path, options: &spirv::Options) -> Result<Vec<u8>, Failure> {
         let (source, name) = (Source::read_shader(path)?, path.to_string_lossy());
         let start = Instant::now();
-        let (shader, sm) = (source.shader()?, self.settings.sm.unwrap_or_default());
+        let (shader, sm) =
+            (module::shader(&source, options)?, self.settings.sm.unwrap_or_default());
         let compiled = self.settings.compile(&source, &shader, sm)?;
         let compile_us = start.elapsed().as_nanos() as f64 / 1e3;
         Ok(match self.emit {

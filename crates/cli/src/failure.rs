@@ -8,6 +8,7 @@ use std::sync::Mutex;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 use sassafras::ErrorKind;
+use sassafras_ir::Pos;
 
 /// How much of a line is kept after the place of an error.
 const CHARS_AFTER: usize = 200;
@@ -34,8 +35,11 @@ pub struct Failure {
 #[derive(Debug)]
 struct Place {
     path: String,
-    /// The line's number, the column, and the line's text.
-    line: Option<(u32, u32, String)>,
+    position: Option<Pos>,
+    /// The text of that line, if it is known.
+    line: Option<String>,
+    /// The SPIR-V module that was made from the file.
+    module: Option<String>,
 }
 
 impl Failure {
@@ -66,18 +70,25 @@ impl Failure {
     }
 
     /// Puts the failure at a line and a column of `text`, or else in the file as a whole.
-    pub fn at(self, path: &Path, text: &str, position: Option<(u32, u32)>) -> Self {
-        let text = text.strip_prefix('\u{feff}').unwrap_or(text);
-        let line = position.map(|(line, column)| {
-            let whole = text.lines().nth(line as usize - 1).unwrap_or_default();
-            (line, column, whole.chars().take(column as usize + CHARS_AFTER).collect())
+    pub fn at(self, path: &Path, text: Option<&str>, position: Option<(u32, u32)>) -> Self {
+        let line = text.zip(position).map(|(text, (line, column))| {
+            let whole = text.trim_start_matches('\u{feff}').lines().nth(line as usize - 1);
+            whole.unwrap_or_default().chars().take(column as usize + CHARS_AFTER).collect()
         });
-        Self { place: Some(Box::new(Place { path: path.display().to_string(), line })), ..self }
+        let position = position.and_then(|(line, column)| Pos::new(line, column));
+        let place = Place { path: path.display().to_string(), position, line, module: None };
+        Self { place: Some(Box::new(place)), ..self }
+    }
+
+    /// Says that the failure's file is a source of this module.
+    pub fn by_way_of(mut self, module: &Path) -> Self {
+        self.place.iter_mut().for_each(|place| place.module = Some(module.display().to_string()));
+        self
     }
 
     /// Names the file, unless the failure has a place already or the arguments are to blame.
     pub fn in_file(self, path: &Path) -> Self {
-        if self.place.is_some() || self.ends_command() { self } else { self.at(path, "", None) }
+        if self.place.is_some() || self.ends_command() { self } else { self.at(path, None, None) }
     }
 
     /// Whether there is no point in going on to the next file.
@@ -87,8 +98,10 @@ impl Failure {
 
     /// The position, the message and the help, on one line.
     pub fn summary(&self) -> String {
-        let line = self.place.as_ref().and_then(|place| place.line.as_ref());
-        let position = line.map(|(line, column, _)| format!("{line}:{column}: "));
+        let position = self.place.as_ref().and_then(|place| match place.module {
+            Some(_) => Some(format!("{}:{}: ", place.path, place.position?)),
+            None => Some(format!("{}: ", place.position?)),
+        });
         let help = self.help.as_ref().map(|help| format!("; {help}"));
         [position, Some(self.message.clone()), help].into_iter().flatten().collect()
     }
@@ -111,22 +124,27 @@ impl Failure {
         let mut group = Group::with_title(title);
         group = match self.place.as_deref() {
             None => group,
-            Some(Place { path, line: None }) => group.element(Origin::path(printable(path))),
-            Some(Place { path, line: Some((number, column, text)) }) => {
+            Some(Place { path, position: Some(pos), line: Some(text), .. }) => {
                 let text = printable(text);
-                let mark = AnnotationKind::Primary.span(token_at(&text, *column));
-                let snippet = Snippet::source(text).line_start(*number as usize);
+                let mark = AnnotationKind::Primary.span(token_at(&text, pos.column));
+                let snippet = Snippet::source(text).line_start(pos.line.get() as usize);
                 group.element(snippet.path(printable(path)).annotation(mark))
             }
+            Some(Place { path, position, .. }) => {
+                let place = position.map_or(path.clone(), |pos| format!("{path}:{pos}"));
+                group.element(Origin::path(printable(&place)))
+            }
         };
-        let notes = lines.map(|line| Level::NOTE.message(line));
+        let module = self.place.iter().flat_map(|place| &place.module);
+        let module = module.map(|path| format!("in the module {}", printable(path)));
+        let notes = lines.chain(module).map(|line| Level::NOTE.message(line));
         let help = self.help.iter().map(|help| Level::HELP.message(printable(help)));
         renderer.render(&[group.elements(notes.chain(help))])
     }
 }
 
-impl From<sassafras::Error> for Failure {
-    fn from(error: sassafras::Error) -> Self {
+impl From<&sassafras::Error> for Failure {
+    fn from(error: &sassafras::Error) -> Self {
         let status = match error.kind() {
             ErrorKind::Options => Status::BadArguments,
             ErrorKind::Fault => Status::Fault,
@@ -136,8 +154,12 @@ impl From<sassafras::Error> for Failure {
     }
 }
 
-/// The bytes of the string, word or number that starts at `column`.
+/// The bytes of the string, word or number that starts at `column`; for column 0, of the whole line.
 fn token_at(line: &str, column: u32) -> std::ops::Range<usize> {
+    if column == 0 {
+        return (line.len() - line.trim_start().len()).min(line.trim_end().len())
+            ..line.trim_end().len();
+    }
     let start = line.char_indices().nth(column as usize - 1).map_or(line.len(), |(at, _)| at);
     let rest = &line[start..];
     let length = match rest.strip_prefix('"') {

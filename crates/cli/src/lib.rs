@@ -7,6 +7,8 @@ mod disasm;
 mod failure;
 mod files;
 pub mod inputs;
+mod layout;
+mod module;
 mod results;
 mod run;
 mod settings;

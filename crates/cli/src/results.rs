@@ -1,4 +1,4 @@
-//! Shows what a run leaves behind: its buffers, and the outputs of its vertices or fragments.
+//! Shows what a run leaves behind: its buffers and images, and the outputs of its vertices or fragments.
 
 use std::fmt::Write;
 use std::ops::Range;
@@ -21,7 +21,7 @@ pub struct Results<'a> {
     invocations: Vec<(usize, String)>,
 }
 
-/// A buffer or an output.
+/// A buffer, an image or an output.
 struct Table<'a> {
     name: &'a str,
     element: Element,
@@ -30,8 +30,20 @@ struct Table<'a> {
 
 enum Contents {
     Buffer(usize),
+    Texture(usize),
     /// Which of an invocation's output words.
     Output(Range<usize>),
+}
+
+impl Contents {
+    /// The bytes of a buffer or an image.
+    fn memory<'o>(&self, outcome: &'o Outcome) -> &'o [u8] {
+        match *self {
+            Self::Buffer(index) => &outcome.buffers[index],
+            Self::Texture(index) => &outcome.textures[index],
+            Self::Output(_) => &[],
+        }
+    }
 }
 
 impl<'a> Results<'a> {
@@ -41,12 +53,17 @@ impl<'a> Results<'a> {
             element: buffer.element,
             contents: Contents::Buffer(index),
         });
+        let textures = bound.textures.iter().enumerate().map(|(index, texture)| Table {
+            name: &texture.name,
+            element: texture.element,
+            contents: Contents::Texture(index),
+        });
         let outputs = shader.outputs.iter().scan(0..0, |words, output| {
             *words = words.end..words.end + usize::from(output.components);
             let element = if output.ty == Type::F32 { Element::F32 } else { Element::U32 };
             Some(Table { name: &output.name, element, contents: Contents::Output(words.clone()) })
         });
-        let tables = outputs.chain(buffers).collect();
+        let tables = outputs.chain(buffers).chain(textures).collect();
         Self { bound, tables, invocations: invocations(&bound.workload.work) }
     }
 
@@ -65,12 +82,12 @@ impl<'a> Results<'a> {
     /// The bytes of a table. A discarded fragment gives zeros.
     pub fn bytes(&self, outcome: &Outcome, name: &str) -> Vec<u8> {
         match self.named(name).map(|table| &table.contents) {
-            Some(&Contents::Buffer(index)) => outcome.buffers[index].clone(),
             Some(Contents::Output(words)) => (self.invocations.iter())
                 .map(|&(at, _)| outcome.outputs[at].as_ref())
                 .flat_map(|all| words.clone().map(move |word| all.map_or(0, |all| all[word])))
                 .flat_map(u32::to_le_bytes)
                 .collect(),
+            Some(other) => other.memory(outcome).into(),
             None => Vec::new(),
         }
     }
@@ -83,8 +100,12 @@ impl<'a> Results<'a> {
     /// The start and the end of each output, and of each buffer that the run changed.
     pub fn summary(&self, outcome: &Outcome) -> String {
         let (unchanged, changed): (Vec<_>, Vec<_>) = self.tables.iter().partition(|table| {
-            let before = &self.bound.workload.buffers;
-            matches!(table.contents, Contents::Buffer(at) if outcome.buffers[at] == before[at])
+            let before = &self.bound.workload;
+            match table.contents {
+                Contents::Buffer(at) => outcome.buffers[at] == before.buffers[at],
+                Contents::Texture(at) => outcome.textures[at] == before.textures[at].bytes,
+                Contents::Output(_) => false,
+            }
         });
         let mut text: String =
             changed.iter().map(|table| self.show(table, outcome, true)).collect();
@@ -100,8 +121,8 @@ impl<'a> Results<'a> {
     fn show(&self, table: &Table, outcome: &Outcome, abridged: bool) -> String {
         let Table { name, element, ref contents } = *table;
         let (size, rows) = match *contents {
-            Contents::Buffer(index) => {
-                let (bytes, per_row) = (&outcome.buffers[index], row_length(element));
+            Contents::Buffer(_) | Contents::Texture(_) => {
+                let (bytes, per_row) = (contents.memory(outcome), row_length(element));
                 let count = bytes.len().div_ceil(element.bytes());
                 let row = |row: usize| {
                     let all = bytes[row * per_row * element.bytes()..].chunks(element.bytes());
@@ -134,8 +155,8 @@ type Row = Option<(String, Vec<String>)>;
 fn row_length(element: Element) -> usize {
     match element {
         Element::U8 => 32,
-        Element::U64 | Element::I64 => 4,
-        Element::U32 | Element::I32 | Element::F32 => 8,
+        Element::U64 | Element::I64 | Element::F64 => 4,
+        _ => 8,
     }
 }
 

@@ -14,11 +14,11 @@ use crate::inputs::{self, Bound, InputError, Inputs};
 use crate::results::Results;
 use crate::settings::Settings;
 use crate::source::Source;
-use crate::{files, simulate};
+use crate::{files, module, simulate};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A shader in RON; `-` is standard input
+    /// A shader in SPIR-V or RON; `-` is standard input
     file: PathBuf,
     /// What runs the shader
     #[arg(long, value_enum, default_value_t = Runner::Simulator)]
@@ -38,10 +38,10 @@ pub struct Args {
     /// Sets a parameter, uniform block or input, as in `n=3` or `x=F32([1,2,3])`
     #[arg(long = "arg", value_name = "NAME=VALUE", value_parser = assignment)]
     args: Vec<(String, String)>,
-    /// Prints all of this buffer or output, in place of the summary
+    /// Prints all of this buffer, image or output, in place of the summary
     #[arg(long, value_name = "NAME")]
     print: Vec<String>,
-    /// Writes the bytes of a buffer or output to a file, in place of the summary
+    /// Writes the bytes of a buffer, image or output to a file, in place of the summary
     #[arg(long, value_name = "NAME=FILE", value_parser = assignment)]
     save: Vec<(String, String)>,
     /// Makes the simulator run warps and diverged lanes in a random order
@@ -52,6 +52,8 @@ pub struct Args {
     step_limit: u64,
     #[command(flatten)]
     settings: Settings,
+    #[command(flatten)]
+    module: module::Flags,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -77,7 +79,7 @@ fn image_size(text: &str) -> Result<String, Box<dyn std::error::Error + Send + S
 
 pub fn run(args: &Args) -> Result<(), Failure> {
     let source = Source::read_shader(&args.file)?;
-    let shader = source.shader()?;
+    let shader = module::shader(&source, &args.module.options()?)?;
     let beside = Some(args.file.with_extension("inputs")).filter(|path| path.exists());
     let inputs_path = args.inputs.clone().or(beside);
     let bound = args.bind(&shader, inputs_path.as_deref())?;
@@ -86,7 +88,10 @@ pub fn run(args: &Args) -> Result<(), Failure> {
     let saved = args.save.iter().map(|(name, _)| name);
     args.print.iter().chain(saved).try_for_each(|name| results.check_name(name))?;
     for (_, path) in &args.save {
-        let sources = [&*args.file].into_iter().chain(inputs_path.as_deref());
+        let sources = [&*args.file]
+            .into_iter()
+            .chain(inputs_path.as_deref())
+            .chain(args.module.layout.as_deref());
         files::check_output(Path::new(path), true, sources)?;
     }
 
@@ -114,7 +119,7 @@ impl Args {
             _ => Failure::arguments(problem.message).with_help(problem.help),
         };
         let mut inputs = match &file {
-            Some(file) => Inputs::parse(&file.text, file.path.parent().unwrap_or(file.path)),
+            Some(file) => Inputs::parse(file.text()?, file.path.parent().unwrap_or(file.path)),
             None => Ok(Inputs::default()),
         }
         .map_err(refuse)?;
@@ -144,6 +149,7 @@ impl Job<'_> {
                     pos,
                     format!("{cause}\nat {}", interp::Site { pos: None, ..*site }),
                 )
+                .in_sources(self.shader.ir())
             }
             other => Problem::invalid(None, other.to_string()),
         })
@@ -167,8 +173,8 @@ impl Job<'_> {
             Launch => Failure::input(fault),
             Hang => Failure::input(fault).with_help(Some("`--step-limit` allows a longer run")),
             _ => match self.interpret() {
-                Err(Problem { pos, .. }) => {
-                    self.source.problem(Problem::invalid(pos, fault.to_string()))
+                Err(problem) => {
+                    self.source.problem(Problem { message: fault.to_string(), ..problem })
                 }
                 Ok(_) => Failure::input(fault).with_help(Some(
                     "the interpreter finds no fault, so threads race or the compiler is wrong",

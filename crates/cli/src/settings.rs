@@ -21,6 +21,12 @@ pub struct Settings {
     /// Bounds the declared register count, the reserved registers included
     #[arg(long, value_name = "N")]
     max_regs: Option<u32>,
+    /// Bounds the register count so that at least this many warps fit on an SM
+    #[arg(long, value_name = "N")]
+    min_warps: Option<u32>,
+    /// Refuses a shader that would spill to memory, and says where its pressure is highest
+    #[arg(long)]
+    deny_spills: bool,
     /// Runs the verifier, the allocation checker and the static hazard check
     #[arg(long)]
     check: bool,
@@ -43,7 +49,8 @@ fn pass_names(every: bool) -> PossibleValuesParser {
 impl Settings {
     /// Compiles `shader`, which was read from `source`.
     pub fn compile(&self, source: &Source, shader: &Shader, sm: Sm) -> Result<Compiled, Failure> {
-        let options = Options::new(sm).max_regs(self.max_regs).check(self.check);
+        let options = Options::new(sm).max_regs(self.max_regs).min_warps(self.min_warps);
+        let options = options.deny_spills(self.deny_spills).check(self.check);
         let options = self.skip_pass.iter().fold(options, Options::skip_pass);
         let mut times = Vec::new();
         let compiled = compile_observed(shader, &options, |progress| {

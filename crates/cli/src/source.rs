@@ -1,8 +1,7 @@
-//! A text file that errors can point into.
+//! A file that errors can point into.
 
 use std::path::Path;
 
-use sassafras::Shader;
 use sassafras_ir::Problem;
 
 use crate::failure::Failure;
@@ -10,37 +9,41 @@ use crate::files;
 
 pub struct Source<'a> {
     pub path: &'a Path,
-    pub text: String,
+    pub bytes: Vec<u8>,
 }
 
 impl<'a> Source<'a> {
     /// Reads a file of at most `limit` bytes.
     pub fn read(path: &'a Path, limit: usize) -> Result<Self, Failure> {
-        let bytes = files::read(path, limit).map_err(Failure::input)?;
-        let text = String::from_utf8(bytes).map_err(|error| {
-            let (bytes, valid) = (error.as_bytes(), error.utf8_error().valid_up_to());
-            let before = String::from_utf8_lossy(&bytes[..valid]);
-            let line = before.matches('\n').count() + 1;
-            let column = before.chars().rev().take_while(|&c| c != '\n').count() + 1;
-            let position = Some((line as u32, column as u32));
-            Failure::input("this is not UTF-8 text")
-                .with_help(Some("if it is RON in another encoding, save it as UTF-8"))
-                .at(path, &String::from_utf8_lossy(bytes), position)
-        })?;
-        Ok(Self { path, text })
+        Ok(Self { path, bytes: files::read(path, limit).map_err(Failure::input)? })
     }
 
     pub fn read_shader(path: &'a Path) -> Result<Self, Failure> {
         Self::read(path, sassafras_ir::ron::MAX_TEXT_BYTES)
     }
 
-    pub fn shader(&self) -> Result<Shader, Failure> {
-        Shader::from_ron(&self.text).map_err(|error| self.error(error))
+    pub fn text(&self) -> Result<&str, Failure> {
+        str::from_utf8(&self.bytes).map_err(|error| {
+            let before = String::from_utf8_lossy(&self.bytes[..error.valid_up_to()]);
+            let line = before.matches('\n').count() + 1;
+            let column = before.chars().rev().take_while(|&c| c != '\n').count() + 1;
+            let position = Some((line as u32, column as u32));
+            Failure::input("this is not UTF-8 text")
+                .with_help(Some("if it is RON in another encoding, save it as UTF-8"))
+                .at(self.path, Some(&String::from_utf8_lossy(&self.bytes)), position)
+        })
     }
 
+    /// An error in this file, or in a source file that this SPIR-V module was made from.
     pub fn error(&self, error: sassafras::Error) -> Failure {
-        let (position, failure) = (error.position(), Failure::from(error));
-        if failure.ends_command() { failure } else { failure.at(self.path, &self.text, position) }
+        let failure = Failure::from(&error);
+        match error.source_path() {
+            _ if failure.ends_command() => failure,
+            Some(path) => failure
+                .at(Path::new(path), error.source_text(), error.position())
+                .by_way_of(self.path),
+            None => failure.at(self.path, self.text().ok(), error.position()),
+        }
     }
 
     pub fn problem(&self, problem: Problem) -> Failure {

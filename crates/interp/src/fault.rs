@@ -38,7 +38,7 @@ pub struct Site {
 impl fmt::Display for Site {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if let Some(pos) = self.pos {
-            write!(f, "{}:{}: ", pos.line, pos.column)?;
+            write!(f, "{pos}: ")?;
         }
         let name: &str = if let Op::Arith(op) = self.op { op.into() } else { self.op.into() };
         write!(f, "{name} in block {}", self.block)?;

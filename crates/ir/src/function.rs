@@ -1,5 +1,6 @@
 //! Blocks, instructions and values, in flat arrays.
 
+use std::fmt;
 use std::num::NonZeroU32;
 use std::ops::Range;
 
@@ -28,6 +29,15 @@ impl Pos {
     /// A place in the file that [`crate::Shader::add_source`] numbered.
     pub fn in_file(file: u16, line: u32, column: u32) -> Option<Self> {
         Some(Self { file, ..Self::new(line, column)? })
+    }
+}
+
+impl fmt::Display for Pos {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.column {
+            0 => write!(f, "{}", self.line),
+            column => write!(f, "{}:{column}", self.line),
+        }
     }
 }
 

@@ -10,12 +10,14 @@ pub struct Param {
     pub name: String,
     pub ty: ParamType,
     pub bytes: u32,
+    /// A promise: the value of a `Ptr` is a multiple of 2 to this power.
+    pub align_log2: u8,
 }
 
 impl Param {
     /// A parameter that is one value. [`crate::Shader::add_param_block`] makes a block.
     pub fn new(name: impl Into<String>, ty: ParamType) -> Self {
-        Self { name: name.into(), ty, bytes: ty.value_type().bits() / 8 }
+        Self { name: name.into(), ty, bytes: ty.value_type().bits() / 8, align_log2: 0 }
     }
 }
 

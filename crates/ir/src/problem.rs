@@ -2,13 +2,15 @@
 
 use std::fmt;
 
-use crate::Pos;
+use crate::{Pos, Shader, SourceFile};
 
 /// Something wrong with a shader, and where.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Problem {
     pub kind: ProblemKind,
     pub pos: Option<Pos>,
+    /// The file that `pos` is in, unless that is the text that was read.
+    pub file: Option<Box<SourceFile>>,
     pub message: String,
     /// What to try, such as the nearest known name.
     pub help: Option<String>,
@@ -27,7 +29,7 @@ pub enum ProblemKind {
 
 impl Problem {
     pub fn invalid(pos: Option<Pos>, message: impl Into<String>) -> Self {
-        Self { kind: ProblemKind::Invalid, pos, message: message.into(), help: None }
+        Self { kind: ProblemKind::Invalid, pos, file: None, message: message.into(), help: None }
     }
 
     pub fn unsupported(pos: Option<Pos>, message: impl Into<String>) -> Self {
@@ -38,6 +40,12 @@ impl Problem {
         Self { kind: ProblemKind::Limit, ..Self::invalid(pos, message) }
     }
 
+    /// Looks up the source file of the position, so that the problem can do without the shader.
+    pub fn in_sources(self, shader: &Shader) -> Self {
+        let file = self.file.or_else(|| shader.source(self.pos?).cloned().map(Box::new));
+        Self { file, ..self }
+    }
+
     pub fn with_help(self, help: impl Into<String>) -> Self {
         Self { help: Some(help.into()), ..self }
     }
@@ -46,7 +54,8 @@ impl Problem {
 impl fmt::Display for Problem {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if let Some(pos) = self.pos {
-            write!(f, "{}:{}: ", pos.line, pos.column)?;
+            self.file.iter().try_for_each(|file| write!(f, "{}:", file.path))?;
+            write!(f, "{pos}: ")?;
         }
         f.write_str(&self.message)?;
         self.help.iter().try_for_each(|help| write!(f, "; {help}"))

@@ -96,7 +96,7 @@ impl Shader {
 
     /// Adds a block of bytes to the parameters, and gives its address in [`crate::Space::Params`].
     pub fn add_param_block(&mut self, name: impl Into<String>, bytes: u32) -> u32 {
-        self.params.push(Param { name: name.into(), ty: ParamType::Block, bytes });
+        self.params.push(Param { bytes, ..Param::new(name, ParamType::Block) });
         self.param_layout().last().map_or(0, |(offset, _)| offset)
     }
 

@@ -43,9 +43,23 @@ impl Error {
         self.problem.help.as_deref()
     }
 
-    /// The line and the column, in characters, both from 1.
+    /// The line and the column, in characters, both from 1. SPIR-V may give a column of 0, for none.
     pub fn position(&self) -> Option<(u32, u32)> {
         self.problem.pos.map(|pos| (pos.line.get(), pos.column))
+    }
+
+    /// The file that the position is in, as a SPIR-V module names it. `None` for RON.
+    pub fn source_path(&self) -> Option<&str> {
+        Some(&self.problem.file.as_ref()?.path)
+    }
+
+    /// The text of that file, if the module carries it.
+    pub fn source_text(&self) -> Option<&str> {
+        self.problem.file.as_ref()?.text.as_deref()
+    }
+
+    pub(crate) fn in_sources(self, shader: &sassafras_ir::Shader) -> Self {
+        Self { problem: self.problem.in_sources(shader), ..self }
     }
 
     pub(crate) fn options(message: String) -> Self {

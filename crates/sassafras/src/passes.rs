@@ -128,6 +128,7 @@ pub fn compile_observed(
     run_passes(PASSES, shader.ir().clone(), options, |pass, elapsed, shader| {
         observe(&Progress { pass, elapsed, shader })
     })
+    .map_err(|error| error.in_sources(shader.ir()))
 }
 
 /// Runs the passes that follow instruction selection on a shader in that form. Not stable.

@@ -15,11 +15,16 @@ use crate::files;
 #[serde(deny_unknown_fields)]
 pub(super) enum Data {
     U8(Vec<Number>),
+    I8(Vec<Number>),
+    U16(Vec<Number>),
+    I16(Vec<Number>),
     U32(Vec<Number>),
     I32(Vec<Number>),
     U64(Vec<Number>),
     I64(Vec<Number>),
+    F16(Vec<Number>),
     F32(Vec<Number>),
+    F64(Vec<Number>),
     Fill {
         r#type: Element,
         count: usize,
@@ -51,11 +56,34 @@ pub(super) enum Data {
         r#type: Option<Element>,
     },
     Concat(Vec<Data>),
+    /// The address of the buffer that is given under this name.
+    Address(String),
+    /// The handle of the texture or sampler that is given under this name.
+    Handle(String),
+}
+
+impl Data {
+    /// The names that its addresses and handles stand for.
+    pub fn links(&self) -> Vec<&str> {
+        match self {
+            Self::Address(name) | Self::Handle(name) => vec![name],
+            Self::Concat(parts) => parts.iter().flat_map(Self::links).collect(),
+            _ => Vec::new(),
+        }
+    }
+}
+
+/// Bytes that are still to be filled with an address or a handle.
+pub(super) struct Link {
+    pub offset: usize,
+    pub name: String,
+    pub is_address: bool,
 }
 
 /// Collects the bytes of one description.
 pub(super) struct Sink<'a> {
     pub bytes: Vec<u8>,
+    pub links: Vec<Link>,
     /// How many more bytes the run may have.
     pub room: &'a mut usize,
     pub folder: &'a Path,
@@ -69,11 +97,18 @@ impl Sink<'_> {
         let zero = Number::Integer(0);
         match data {
             Data::U8(numbers) => self.list(Element::U8, numbers),
+            Data::I8(numbers) => self.list(Element::I8, numbers),
+            Data::U16(numbers) => self.list(Element::U16, numbers),
+            Data::I16(numbers) => self.list(Element::I16, numbers),
             Data::U32(numbers) => self.list(Element::U32, numbers),
             Data::I32(numbers) => self.list(Element::I32, numbers),
             Data::U64(numbers) => self.list(Element::U64, numbers),
             Data::I64(numbers) => self.list(Element::I64, numbers),
+            Data::F16(numbers) => self.list(Element::F16, numbers),
             Data::F32(numbers) => self.list(Element::F32, numbers),
+            Data::F64(numbers) => self.list(Element::F64, numbers),
+            Data::Address(name) => self.link(name, Element::U64),
+            Data::Handle(name) => self.link(name, Element::U32),
             &Data::Fill { r#type, count, value } => {
                 self.generate(r#type, count, |_| value.unwrap_or(zero))
             }
@@ -106,6 +141,12 @@ impl Sink<'_> {
                 Ok(types.first().copied().unwrap_or(Element::U8))
             }
         }
+    }
+
+    fn link(&mut self, name: &str, element: Element) -> Result<Element, String> {
+        let (offset, is_address) = (self.bytes.len(), element == Element::U64);
+        self.links.push(Link { offset, name: name.into(), is_address });
+        self.list(element, &[Number::Integer(0)])
     }
 
     fn raw(&mut self, bytes: &[u8], element: Element) -> Result<Element, String> {
@@ -141,7 +182,7 @@ impl Sink<'_> {
         seed: u64,
     ) -> Result<Element, String> {
         let empty = || Err("`min` must not be more than `max`".into());
-        if element == Element::F32 {
+        if element.float().is_some() {
             let (min, max) = (min.map_or(0.0, Number::float), max.map_or(1.0, Number::float));
             let fraction = |at| (split_mix(seed, at) >> 40) as f64 / f64::from(1 << 24);
             let number = |at| Number::Float(min + (max - min) * fraction(at));

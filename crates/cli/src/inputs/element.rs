@@ -3,6 +3,7 @@
 use std::fmt;
 use std::ops::RangeInclusive;
 
+use sassafras_ir::{Type, float};
 use serde::de::Visitor;
 use serde::{Deserialize, Deserializer};
 
@@ -10,11 +11,16 @@ use serde::{Deserialize, Deserializer};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 pub enum Element {
     U8,
+    I8,
+    U16,
+    I16,
     U32,
     I32,
     U64,
     I64,
+    F16,
     F32,
+    F64,
 }
 
 /// A number as it was written.
@@ -27,16 +33,27 @@ pub(super) enum Number {
 impl Element {
     pub const fn bytes(self) -> usize {
         match self {
-            Self::U8 => 1,
+            Self::U8 | Self::I8 => 1,
+            Self::U16 | Self::I16 | Self::F16 => 2,
             Self::U32 | Self::I32 | Self::F32 => 4,
-            Self::U64 | Self::I64 => 8,
+            Self::U64 | Self::I64 | Self::F64 => 8,
+        }
+    }
+
+    /// Its type in a shader, if it is a float.
+    pub(super) const fn float(self) -> Option<Type> {
+        match self {
+            Self::F16 => Some(Type::F16),
+            Self::F32 => Some(Type::F32),
+            Self::F64 => Some(Type::F64),
+            _ => None,
         }
     }
 
     /// The integers that the type holds.
     pub(super) fn range(self) -> RangeInclusive<i128> {
         let count = 1 << (8 * self.bytes());
-        if matches!(self, Self::I32 | Self::I64) {
+        if matches!(self, Self::I8 | Self::I16 | Self::I32 | Self::I64) {
             -count / 2..=count / 2 - 1
         } else {
             0..=count - 1
@@ -52,12 +69,11 @@ impl Element {
     }
 
     pub(super) fn bits(self, number: Number) -> Result<u64, String> {
-        if self != Self::F32 {
-            return self.integer(number).map(|whole| whole as u64);
-        }
-        match (number.float(), number.float() as f32) {
-            (wide, narrow) if wide.is_finite() == narrow.is_finite() => Ok(narrow.to_bits().into()),
-            (wide, _) => Err(format!("{wide:?} is out of range for F32")),
+        let Some(ty) = self.float() else { return self.integer(number).map(|whole| whole as u64) };
+        match (number.float(), float::encode(ty, number.float())) {
+            (wide, _) if wide.is_nan() && ty == Type::F32 => Ok((wide as f32).to_bits().into()),
+            (wide, bits) if wide.is_finite() == float::decode(ty, bits).is_finite() => Ok(bits),
+            (wide, _) => Err(format!("{wide:?} is out of range for {ty}")),
         }
     }
 
@@ -66,7 +82,11 @@ impl Element {
         let bits = bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte));
         match self {
             Self::U8 => format!("{bits:02x}"),
-            Self::U32 | Self::U64 => bits.to_string(),
+            Self::U16 | Self::U32 | Self::U64 => bits.to_string(),
+            Self::I8 => (bits as i8).to_string(),
+            Self::I16 => (bits as i16).to_string(),
+            Self::F16 => format!("{:?}", float::decode(Type::F16, bits) as f32),
+            Self::F64 => format!("{:?}", f64::from_bits(bits)),
             Self::I32 => (bits as i32).to_string(),
             Self::I64 => (bits as i64).to_string(),
             Self::F32 => format!("{:?}", f32::from_bits(bits as u32)),

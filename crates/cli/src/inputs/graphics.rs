@@ -1,14 +1,13 @@
-//! Vertices, fragments and textures. Their data lists whole vertices or pixels, row by row.
+//! Vertices and fragments. Their data lists whole vertices or pixels, row by row.
 
 use sassafras_ir::Type;
-use sassafras_workload::{Attributes, Filter, Fragment, Sampler, Texture, Work, Wrap};
+use sassafras_workload::{Attributes, Fragment, Work};
 use serde::Deserialize;
 
 use super::bind::Binder;
 use super::data::{Data, claim};
 use super::{Element, InputError, MAX_INVOCATIONS, Text};
 
-const MAX_TEXTURE_SIDE: u32 = 16384;
 const DEFAULT_DEPTH: f32 = 0.5;
 
 #[derive(Deserialize)]
@@ -20,26 +19,15 @@ struct Fragments {
     inverse_w: Option<Data>,
 }
 
-#[derive(Deserialize)]
-#[serde(rename = "Texture", deny_unknown_fields)]
-struct Image {
-    width: u32,
-    height: u32,
-    texels: Data,
-    mipmaps: Option<bool>,
-    filter: Option<Filter>,
-    wrap: Option<Wrap>,
-}
-
 /// How many values some data must have.
 #[derive(Clone, Copy)]
-struct Extent {
+pub(super) struct Extent {
     items: usize,
     image: Option<[u32; 2]>,
 }
 
 impl Extent {
-    fn image(width: u32, height: u32) -> Self {
+    pub fn image(width: u32, height: u32) -> Self {
         Self { items: width as usize * height as usize, image: Some([width, height]) }
     }
 }
@@ -98,23 +86,7 @@ impl Binder<'_> {
         Ok(all)
     }
 
-    pub fn texture(&mut self, name: &str) -> Result<Texture, InputError> {
-        let text = self.arg(name, "Texture(width: 1, height: 1, texels: F32([1, 1, 1, 1]))")?;
-        let Image { width, height, texels, mipmaps, filter, wrap } = text.parse()?;
-        if ![width, height].iter().all(|side| (1..=MAX_TEXTURE_SIDE).contains(side)) {
-            return Err(text.refuse(format!("a texture's sides are 1 to {MAX_TEXTURE_SIDE}")));
-        }
-        let floats = self.floats(text, &texels, Extent::image(width, height), 4)?;
-        let mut levels = vec![floats.as_chunks().0.to_vec()];
-        let mut sides = [width as usize, height as usize];
-        while mipmaps != Some(false) && sides != [1, 1] {
-            levels.push(halve(&levels[levels.len() - 1], &mut sides));
-        }
-        let sampler = Sampler::new(filter.unwrap_or(Filter::Linear), wrap.unwrap_or(Wrap::Repeat));
-        Ok(Texture::rgba([width, height], &levels, sampler))
-    }
-
-    fn floats(
+    pub fn floats(
         &mut self,
         text: Text,
         data: &Data,
@@ -145,17 +117,4 @@ impl Binder<'_> {
         }
         Ok(bytes.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect())
     }
-}
-
-/// The next mip level, by the mean of 2 by 2 texels. `sides` become those of the new level.
-fn halve(texels: &[[f32; 4]], sides: &mut [usize; 2]) -> Vec<[f32; 4]> {
-    let [width, height] = *sides;
-    *sides = sides.map(|side| (side / 2).max(1));
-    let mean = |at: usize| {
-        let (x, y) = (at % sides[0] * 2, at / sides[0] * 2);
-        let corners = [(x, y), (x + 1, y), (x, y + 1), (x + 1, y + 1)]
-            .map(|(x, y)| texels[y.min(height - 1) * width + x.min(width - 1)]);
-        std::array::from_fn(|channel| corners.iter().map(|texel| texel[channel]).sum::<f32>() / 4.0)
-    };
-    (0..sides[0] * sides[1]).map(mean).collect()
 }

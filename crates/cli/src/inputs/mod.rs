@@ -7,6 +7,7 @@ mod bind;
 mod data;
 mod element;
 mod graphics;
+mod images;
 mod text;
 
 use std::collections::HashSet;
@@ -16,12 +17,12 @@ use std::path::Path;
 pub use bind::{Bound, Buffer};
 pub use element::Element;
 use ron::value::RawValue;
-use sassafras_ir::Problem;
+
 use sassafras_ir::ron::quote;
 use serde::de::{MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 pub use text::InputError;
-use text::Text;
+pub(crate) use text::Text;
 
 /// The newest version of the format.
 const VERSION: u32 = 1;
@@ -72,15 +73,11 @@ struct Header {
 impl<'a> Inputs<'a> {
     /// Reads an inputs file. The paths in it start at `folder`.
     pub fn parse(file: &'a str, folder: &'a Path) -> Result<Self, InputError> {
-        let whole = Text::file(file.strip_prefix('\u{feff}').unwrap_or(file), folder);
+        let whole = Text::file(file, folder);
         let parsed = whole.parse::<File>();
         let version = parsed.as_ref().map(|file| file.version).ok();
         let version = version.or_else(|| Some(whole.parse::<Header>().ok()?.version));
-        if let Some(version) = version.filter(|&version| version != VERSION) {
-            let message = format!("the file has version {version} of the inputs format");
-            let help = format!("this sassafras reads version {VERSION}");
-            return Err(whole.locate(Problem::unsupported(None, message).with_help(help)));
-        }
+        whole.check_version("inputs", version, VERSION)?;
         let File { version: _, grid, vertices, instance, fragments, args } = parsed?;
         let [grid, vertices, instance, fragments] =
             [grid, vertices, instance, fragments].map(|raw| Some(whole.part(raw?)));

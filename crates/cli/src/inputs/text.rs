@@ -36,7 +36,7 @@ impl fmt::Display for InputError {
 impl std::error::Error for InputError {}
 
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Text<'a> {
+pub(crate) struct Text<'a> {
     pub ron: &'a str,
     /// Where its paths start.
     pub folder: &'a Path,
@@ -53,6 +53,7 @@ enum Origin<'a> {
 
 impl<'a> Text<'a> {
     pub fn file(ron: &'a str, folder: &'a Path) -> Self {
+        let ron = ron.strip_prefix('\u{feff}').unwrap_or(ron);
         Self { ron, folder, origin: Origin::File(ron) }
     }
 
@@ -81,6 +82,19 @@ impl<'a> Text<'a> {
             };
             self.locate(Problem { pos: Pos::new(at.line as u32, at.col as u32), ..problem })
         })
+    }
+
+    /// Refuses a file of the named format that states another version than the `known` one.
+    pub fn check_version(
+        self,
+        format: &str,
+        stated: Option<u32>,
+        known: u32,
+    ) -> Result<(), InputError> {
+        let Some(version) = stated.filter(|&version| version != known) else { return Ok(()) };
+        let message = format!("the file has version {version} of the {format} format");
+        let help = format!("this sassafras reads version {known}");
+        Err(self.locate(Problem::unsupported(None, message).with_help(help)))
     }
 
     pub fn refuse(self, message: impl Into<String>) -> InputError {

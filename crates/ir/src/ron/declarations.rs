@@ -110,7 +110,13 @@ fn read_param<'a>(node: Node<'a>, shader: &mut Shader) -> Parsed<Node<'a>> {
     match (param.ty, bytes) {
         (ParamType::Block, Some(bytes)) => param.bytes = bytes.integer()?,
         (ParamType::Block, None) => return Err(node.refuse("a `Block` needs its size in `bytes`")),
-        (_, Some(bytes)) => return Err(bytes.refuse("only a `Block` has a size")),
+        (ParamType::Ptr, Some(bytes)) => match bytes.integer::<u32>()? {
+            alignment if alignment.is_power_of_two() => param.align_log2 = alignment.ilog2() as u8,
+            _ => return Err(bytes.refuse("a pointer's alignment is a power of two")),
+        },
+        (_, Some(bytes)) => {
+            return Err(bytes.refuse("only a `Block` has a size, and a `Ptr` an alignment"));
+        }
         (_, None) => {}
     }
     shader.params.push(param);
@@ -170,7 +176,7 @@ fn read_output(node: Node, shader: &mut Shader) -> Parsed<()> {
     let (kind, (ty, components)) =
         match (special.zip(special.and_then(OutputKind::shape)), location.or(component)) {
             (Some(_), Some(location)) => {
-                return Err(location.refuse(format!("`{}` has no location", ty.head())));
+                return Err(location.refuse(format!("`{}` can have no location", ty.head())));
             }
             (Some(special), None) => special,
             (None, _) => {

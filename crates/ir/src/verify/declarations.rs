@@ -4,12 +4,15 @@ use sassafras_sm::MAX_WORKGROUP_THREADS;
 
 use super::limits::*;
 use crate::{
-    Convention, Input, Interpolation, Output, OutputKind, Pos, Problem, Shader, Stage, Type,
-    Variable,
+    Convention, Input, Interpolation, Output, OutputKind, Param, ParamType, Pos, Problem, Shader,
+    Stage, Type, Variable,
 };
 
 /// The hardware's limit on a workgroup's extent along z.
 const MAX_WORKGROUP_DEPTH: u32 = 64;
+
+/// What CUDA promises of an allocation.
+const MAX_POINTER_ALIGN_LOG2: u8 = 8;
 
 pub(super) fn verify(shader: &Shader) -> Result<(), Problem> {
     if shader.name.is_empty() || shader.name.contains(char::is_control) {
@@ -65,6 +68,16 @@ fn verify_memory(shader: &Shader) -> Result<(), Problem> {
     }
     if let Some(empty) = shader.params.iter().find(|param| param.bytes == 0) {
         return refuse(&empty.name, shader.pos, "must have at least one byte");
+    }
+    let is_misaligned = |param: &&Param| {
+        param.align_log2 > if param.ty == ParamType::Ptr { MAX_POINTER_ALIGN_LOG2 } else { 0 }
+    };
+    if let Some(param) = shader.params.iter().find(is_misaligned) {
+        return refuse(
+            &param.name,
+            shader.pos,
+            "can be aligned only if it is a pointer, and to at most 256 bytes",
+        );
     }
     if let Some(extra) = shader.uniforms.get(MAX_UNIFORM_BLOCKS) {
         return Err(Problem::limit(

@@ -19,6 +19,10 @@ use crate::{
 
 /// Checks the rules of the shader's form. Unreachable blocks are checked too, but for dominance.
 pub fn verify(shader: &Shader) -> Result<(), Problem> {
+    verify_shader(shader).map_err(|problem| problem.in_sources(shader))
+}
+
+fn verify_shader(shader: &Shader) -> Result<(), Problem> {
     declarations::verify(shader)?;
     if shader.form == Form::Code {
         return Ok(());

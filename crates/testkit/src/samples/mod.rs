@@ -79,7 +79,7 @@ impl Sample {
     ) -> Self {
         let shader =
             sassafras_ir::ron::read(text).unwrap_or_else(|problem| panic!("{name}.ron:{problem}"));
-        let Bound { workload, buffers } = Inputs::parse(inputs, Path::new(""))
+        let Bound { workload, buffers, .. } = Inputs::parse(inputs, Path::new(""))
             .and_then(|inputs| inputs.bind(&shader))
             .unwrap_or_else(|error| panic!("{name}.inputs:{error}"));
         Self { name, text, shader, workload, tolerance, buffers, reference }

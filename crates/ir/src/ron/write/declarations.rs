@@ -85,6 +85,9 @@ pub(super) fn shape(ty: Type, components: usize) -> impl Display {
 fn param(param: &Param) -> String {
     match param.ty {
         ParamType::Block => format!("Block, {}", param.bytes),
+        ParamType::Ptr if param.align_log2 > 0 => {
+            format!("Ptr, {}", 1_u32.unbounded_shl(param.align_log2.into()))
+        }
         ty => format!("{ty:?}"),
     }
 }
