@@ -42,6 +42,8 @@ enum Emit {
     Ron,
     /// One JSON object for each shader
     Stats,
+    /// What a driver needs to launch the code, as a JSON object
+    Interface,
 }
 
 impl Emit {
@@ -51,7 +53,7 @@ impl Emit {
             Self::Bin => "bin",
             Self::Cubin => "cubin",
             Self::Ron => "ron",
-            Self::Stats => "json",
+            Self::Stats | Self::Interface => "json",
         }
     }
 }
@@ -72,10 +74,8 @@ enum StatsLine<'a> {
     },
 }
 
-impl StatsLine<'_> {
-    fn bytes(&self) -> Vec<u8> {
-        (serde_json::to_string(self).expect("the keys are strings") + "\n").into()
-    }
+fn json_line(object: &impl Serialize) -> Vec<u8> {
+    (serde_json::to_string(object).expect("the keys are strings") + "\n").into()
 }
 
 /// Goes on past a file that fails. A file that several shaders share is written after the last.
@@ -92,7 +92,7 @@ pub fn run(args: &Args) -> Result<Status, Failure> {
                 let line =
                     StatsLine::Failed { shader: &path.to_string_lossy(), error: failure.summary() };
                 status = status.max(failure.in_file(path).report());
-                if args.emit == Emit::Stats { line.bytes() } else { continue }
+                if args.emit == Emit::Stats { json_line(&line) } else { continue }
             }
         };
         if is_shared {
@@ -166,9 +166,10 @@ impl Args {
             Emit::Bin => compiled.code().to_vec(),
             Emit::Cubin => compiled.cubin().map_err(|error| source.error(error))?,
             Emit::Ron => shader.to_ron().into(),
+            Emit::Interface => json_line(&compiled.interface()),
             Emit::Stats => {
                 let (sm, stats) = (sm.number(), compiled.stats());
-                StatsLine::Compiled { shader: &name, sm, stats, compile_us }.bytes()
+                json_line(&StatsLine::Compiled { shader: &name, sm, stats, compile_us })
             }
         })
     }

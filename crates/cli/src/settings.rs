@@ -30,6 +30,9 @@ pub struct Settings {
     /// Runs the verifier, the allocation checker and the static hazard check
     #[arg(long)]
     check: bool,
+    /// Puts source lines and names into the listing, as comments
+    #[arg(long)]
+    annotate: bool,
     /// Prints the IR after a pass to standard error, in an unstable format
     #[arg(long, value_name = "PASS", value_parser = pass_names(true))]
     print_after: Vec<String>,
@@ -50,7 +53,8 @@ impl Settings {
     /// Compiles `shader`, which was read from `source`.
     pub fn compile(&self, source: &Source, shader: &Shader, sm: Sm) -> Result<Compiled, Failure> {
         let options = Options::new(sm).max_regs(self.max_regs).min_warps(self.min_warps);
-        let options = options.deny_spills(self.deny_spills).check(self.check);
+        let options =
+            options.deny_spills(self.deny_spills).check(self.check).annotate(self.annotate);
         let options = self.skip_pass.iter().fold(options, Options::skip_pass);
         let mut times = Vec::new();
         let compiled = compile_observed(shader, &options, |progress| {

@@ -132,15 +132,11 @@ impl Generator {
     fn buffer(&mut self, name: &str, contents: Vec<u8>) -> Source {
         self.workload.args.push(Arg::Buffer(self.workload.buffers.len()));
         self.workload.buffers.push(contents);
-        let (pointer, is_aligned) =
-            (self.builder.param(name, ParamType::Ptr), self.is_rich && self.chance(60));
-        self.builder
-            .shader
-            .params
-            .last_mut()
-            .into_iter()
-            .filter(|_| is_aligned)
-            .for_each(|param| param.align_log2 = 4);
+        let (index, pointer) =
+            (self.builder.shader.params.len(), self.builder.param(name, ParamType::Ptr));
+        if self.is_rich && self.chance(60) {
+            self.builder.shader.params[index].align_log2 = 4;
+        }
         pointer.into()
     }
 
