@@ -101,6 +101,8 @@ impl Case {
                     (center + random.f32() * if image.dim == Dim::Cube { 0.02 } else { 0.3 })
                         .to_bits()
                 }
+                // Outside the image, an atomic's result is undefined.
+                (1..4, _) if matches!(image.op, ImageOp::Atomic(_)) => random.u32(..2),
                 (2, _) => [0, 1, 2, 3, 0x1_0001][random.usize(..5)],
                 (4, Type::F32) if image.lod == Lod::Gradients => (random.f32() * 0.3).to_bits(),
                 (4 | 5, Type::F32) => [0.0_f32, 0.75, 2.0][random.usize(..3)].to_bits(),
@@ -168,11 +170,12 @@ fn check(image: Image, seed: u64, handle_varies: bool, sm: Sm) -> sassafras::Com
         outputs.iter().flatten().flatten().copied().collect::<Vec<_>>()
     };
     let (expected_words, found_words) = (words(&expected.outputs), words(&found.outputs));
-    // The hardware gives a level in 1/256.
+    // The hardware gives a level in 1/256, and on a cube it takes differences after projecting.
+    let tolerance = if image.dim == Dim::Cube { 0.25 } else { 0.005 };
     let agree = |(&a, &b): (&u32, &u32)| {
         a == b
             || image.op == ImageOp::QueryLod
-                && (f32::from_bits(a) - f32::from_bits(b)).abs() < 0.005
+                && (f32::from_bits(a) - f32::from_bits(b)).abs() < tolerance
     };
     assert!(
         expected_words.len() == found_words.len()

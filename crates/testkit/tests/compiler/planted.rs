@@ -184,8 +184,8 @@ fn judge_each_instruction(kinds: &[FaultKind], fault: fn(&mut Instruction) -> bo
         r#"(body: [
             ("w", IMul(IAdd(WorkgroupId(X), "n"), 3)),
             ("x", IAdd(IMul(Load(U32, At("data", 0)), "t"), "w")),
-            Store(At("tile", "t"), "x"),
             ("y", Shuffle(Xor, FToU(FMul(UToF("x"), 0.5)), 1)),
+            Store(At("tile", "t"), "x"),
             When(ULt("y", "x"), Store(At("out", 0), Select(SLt("y", 0), "x", "t"))),
             Store(At("out", 1), Xor("t", 5)),
             Store(At("out", 2), IMul("t", 5)),
