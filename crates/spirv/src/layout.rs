@@ -2,7 +2,8 @@
 
 /// Where a shader finds its descriptors, its push constants and the values that a driver supplies.
 ///
-/// Everything is reached from the *root table*, which is the bytes of the shader's parameters.
+/// Everything is reached from the *root table*, which is the bytes of the shader's parameters. With a
+/// caller's layout that table starts constant bank 0, and the code cannot go in a cubin.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[must_use]
 pub struct Layout {
@@ -95,7 +96,7 @@ pub enum DriverValue {
     DeviceIndex,
     /// Three words that are added to the workgroup's id. They are 0 if the layout has none.
     BaseWorkgroup,
-    /// Three words: the size of the grid. If the layout has none, it is where the ABI keeps it.
+    /// Three words: the size of the grid. The default layout has none, and uses CUDA's.
     WorkgroupCount,
     /// For each of 16 samples, two floats from 0 to 1: its x and y in the pixel.
     SamplePositions,

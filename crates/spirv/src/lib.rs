@@ -1,12 +1,34 @@
 //! Translates SPIR-V into portable IR.
 //!
 //! Internal to sassafras: only what the `sassafras` crate re-exports is stable.
+//!
+//! `module` indexes the words in one pass. `translator` then walks the entry point once, inlining each
+//! call as it comes, folding constants and skipping the blocks that they make dead. Every value is a run
+//! of scalars (`values`), and variables become SSA values on the way (`slots`, `flow`). `memory` lowers
+//! pointers and descriptors, `interface` inputs and outputs, and `ops` all other instructions.
+//!
+//! No module makes it panic or run without bound, but it is no validator: a module that breaks a rule
+//! which translation does not lean on is translated as if it did not.
 
 #![warn(missing_docs)]
 
+mod debug;
+mod emit;
+mod error;
+mod flow;
+mod globals;
+mod interface;
 mod layout;
+mod memory;
+mod modes;
+mod module;
+mod ops;
 mod options;
 mod reflection;
+mod slots;
+mod translator;
+mod types;
+mod values;
 
 pub use layout::{Binding, Descriptor, DriverValue, Layout, Location};
 pub use options::{Options, Stage};
@@ -20,6 +42,11 @@ pub fn is_spirv(bytes: &[u8]) -> bool {
 }
 
 /// Translates one entry point of a module. The shader is not yet verified.
-pub fn translate(_bytes: &[u8], _options: &Options) -> Result<(Shader, Reflection), Problem> {
-    Err(Problem::unsupported(None, "SPIR-V is not supported"))
+pub fn translate(bytes: &[u8], options: &Options) -> Result<(Shader, Reflection), Problem> {
+    let run = || {
+        let (binary, mut budget) = (module::Binary::new(bytes)?, error::Budget::default());
+        let module = module::Module::new(&binary, options, &mut budget)?;
+        translator::Translator::new(&module, options, budget).run()
+    };
+    run().map_err(|problem| *problem)
 }
