@@ -98,14 +98,8 @@ impl<'a> Translator<'a> {
     /// Makes a problem name the instruction and its source line.
     #[cold]
     pub fn blame(&self, inst: &Inst, problem: Box<Problem>) -> Box<Problem> {
-        let mut problem = inst.blame(problem);
         let builder = &self.emit.builder;
-        if let Some((pos, file)) =
-            builder.pos.and_then(|pos| Some((pos, builder.shader.source(pos)?)))
-        {
-            problem.message += &format!(" (line {} of `{}`)", pos.line, file.path.escape_debug());
-        }
-        problem
+        Box::new(Problem { pos: builder.pos, ..*inst.blame(problem) }.in_sources(&builder.shader))
     }
 
     /// Translates an instruction of a function.

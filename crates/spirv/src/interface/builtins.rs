@@ -140,16 +140,18 @@ impl Translator<'_> {
     }
 
     fn fragment_built_in(&mut self, built_in: BuiltIn, index: u32) -> Result<Option<Source>> {
-        if matches!(built_in, BuiltIn::SampleId | BuiltIn::SamplePosition) {
-            self.shader().modes |= Modes::PER_SAMPLE;
-        }
+        let per_sample = self.shader().modes.contains(Modes::PER_SAMPLE);
         let builtin = match (built_in, index) {
             (BuiltIn::FragCoord, 0..3) => Builtin::FragCoord(AXES[index as usize]),
             (BuiltIn::FragCoord, 3) => Builtin::FragInverseW,
             (BuiltIn::PointCoord, 0..2) => Builtin::PointCoord(AXES[index as usize]),
             (BuiltIn::FrontFacing, 0) => Builtin::FrontFacing,
             (BuiltIn::SampleId, 0) => Builtin::SampleId,
-            (BuiltIn::SampleMask, 0) => Builtin::SampleMask,
+            (BuiltIn::SampleMask, 0) if per_sample => {
+let [covered, own] = [Builtin::SampleMask, Builtin::SampleId].map(|builtin| self.system(builtin));
+return Ok(Some(calc!(self.emit, And(covered, BitMask(own, 1)))));
+}
+(BuiltIn::SampleMask, 0) => Builtin::SampleMask,
             (BuiltIn::SampleMask, _) => return Ok(Some(ZERO)),
             (BuiltIn::Layer, 0) => Builtin::Layer,
             (BuiltIn::ViewportIndex, 0) => Builtin::ViewportIndex,

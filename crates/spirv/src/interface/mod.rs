@@ -8,7 +8,7 @@ use std::ops::Range;
 
 pub use builtins::LANES;
 pub use inputs::Interpolant;
-use sassafras_ir::{Block, FloatMode, Interpolation, Pos, Sampling, Type, limits};
+use sassafras_ir::{Block, FloatMode, Interpolation, Modes, Pos, Sampling, Type, limits};
 use spirv::{BuiltIn, Decoration, StorageClass};
 
 use crate::Stage;
@@ -135,7 +135,12 @@ impl Translator<'_> {
             self.float_modes =
                 self.float_modes.map(|mode| mode - FloatMode::CONTRACT - FloatMode::REORDER);
         }
-        if let Some(number) = qualifiers.built_in {
+        let built_in = qualifiers.built_in.and_then(BuiltIn::from_u32);
+let names_sample = matches!(built_in, Some(BuiltIn::SampleId | BuiltIn::SamplePosition));
+if (names_sample || qualifiers.sampling == Sampling::Sample) && self.module.entry.stage == Stage::Fragment {
+self.shader().modes |= Modes::PER_SAMPLE;
+}
+if let Some(number) = qualifiers.built_in {
             return self.add_built_in(variable, ty, number).map(|()| qualifiers.location);
         }
         match self.types[ty].kind.clone() {

@@ -13,7 +13,7 @@ use spirv::{Decoration, StorageClass};
 use super::{Address, MAX_ALIGN_LOG2, Pointer, Selection, Target, Texel};
 use crate::Stage;
 use crate::emit::{ZERO, calc, defined};
-use crate::error::{Result, ensure, invalid, too_large, unsupported};
+use crate::error::{MAX_SCALARS, Result, ensure, invalid, too_large, unsupported};
 use crate::module::{Inst, Stored};
 use crate::translator::Translator;
 use crate::types::{Kind, Leaf, Packing, TypeId};
@@ -117,7 +117,8 @@ impl Translator<'_> {
     fn own_variable(&mut self, variable: Declaration) -> Result<()> {
         let data = &self.types[variable.pointee];
         let is_small = matches!(data.kind, Kind::Scalar | Kind::Vector(..) | Kind::Matrix(..));
-        if is_small || !self.module.outline.is_indexed(variable.id) {
+        let is_huge = (MAX_SCALARS + 1..u32::MAX).contains(&data.scalars);
+if is_small || !(is_huge || self.module.outline.is_indexed(variable.id)) {
             return self.split_variable(variable);
         }
         self.values.set(variable.id, Def::Variable(variable.at))?;

@@ -108,6 +108,7 @@ const SUPPORTED: &[Capability] = &[
     ShaderViewportIndex,
     ShaderViewportIndexLayerEXT,
     SampleRateShading,
+SampleMaskPostDepthCoverage,
     InterpolationFunction,
     DerivativeControl,
     DemoteToHelperInvocation,
