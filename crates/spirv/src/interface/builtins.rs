@@ -148,10 +148,11 @@ impl Translator<'_> {
             (BuiltIn::FrontFacing, 0) => Builtin::FrontFacing,
             (BuiltIn::SampleId, 0) => Builtin::SampleId,
             (BuiltIn::SampleMask, 0) if per_sample => {
-let [covered, own] = [Builtin::SampleMask, Builtin::SampleId].map(|builtin| self.system(builtin));
-return Ok(Some(calc!(self.emit, And(covered, BitMask(own, 1)))));
-}
-(BuiltIn::SampleMask, 0) => Builtin::SampleMask,
+                let [covered, own] =
+                    [Builtin::SampleMask, Builtin::SampleId].map(|builtin| self.system(builtin));
+                return Ok(Some(calc!(self.emit, And(covered, BitMask(own, 1)))));
+            }
+            (BuiltIn::SampleMask, 0) => Builtin::SampleMask,
             (BuiltIn::SampleMask, _) => return Ok(Some(ZERO)),
             (BuiltIn::Layer, 0) => Builtin::Layer,
             (BuiltIn::ViewportIndex, 0) => Builtin::ViewportIndex,

@@ -1,6 +1,6 @@
 //! Reads and interpolates inputs.
 
-use sassafras_ir::{self as ir, Input, Interpolation,  Source, Type};
+use sassafras_ir::{self as ir, Input, Interpolation, Source, Type};
 use spirv::{GlslStd450Op, StorageClass};
 
 use super::{Attribute, Wire};
@@ -90,7 +90,7 @@ impl Translator<'_> {
         if self.module.entry.stage == Stage::Fragment && ty == Type::F32 {
             (input.interpolation, input.sampling) = (qualifiers.interpolation, qualifiers.sampling);
         }
-        
+
         let inputs = &mut self.emit.builder.shader.inputs;
         let overlaps = |other: &Input| {
             other.location == location

@@ -136,11 +136,13 @@ impl Translator<'_> {
                 self.float_modes.map(|mode| mode - FloatMode::CONTRACT - FloatMode::REORDER);
         }
         let built_in = qualifiers.built_in.and_then(BuiltIn::from_u32);
-let names_sample = matches!(built_in, Some(BuiltIn::SampleId | BuiltIn::SamplePosition));
-if (names_sample || qualifiers.sampling == Sampling::Sample) && self.module.entry.stage == Stage::Fragment {
-self.shader().modes |= Modes::PER_SAMPLE;
-}
-if let Some(number) = qualifiers.built_in {
+        let names_sample = matches!(built_in, Some(BuiltIn::SampleId | BuiltIn::SamplePosition));
+        if (names_sample || qualifiers.sampling == Sampling::Sample)
+            && self.module.entry.stage == Stage::Fragment
+        {
+            self.shader().modes |= Modes::PER_SAMPLE;
+        }
+        if let Some(number) = qualifiers.built_in {
             return self.add_built_in(variable, ty, number).map(|()| qualifiers.location);
         }
         match self.types[ty].kind.clone() {

@@ -54,7 +54,10 @@ impl Translator<'_> {
         }
         let is_taken = params.iter().any(|param| param.name == name);
         let name = if is_taken { format!("{name}_at_{offset}") } else { name.into() };
-        params.push(Param { name, ty, bytes });
+        // Every address in the default layout is a buffer's or a table's, but for a push constant.
+        let is_aligned = ty == ParamType::Ptr && offset >= self.reflection.push_constant_bytes;
+        let align_log2 = if is_aligned { MAX_ALIGN_LOG2 } else { 0 };
+        params.push(Param { bytes, align_log2, ..Param::new(name, ty) });
         self.root.params.push((offset, None));
         Ok(offset)
     }
@@ -138,9 +141,7 @@ impl Translator<'_> {
             let (end, params) = (bank_end(offset, bytes)?, &mut self.shader().params);
             match params.first_mut() {
                 Some(root) => root.bytes = root.bytes.max(end),
-                None => {
-                    params.push(Param { name: "root".into(), ty: ParamType::Block, bytes: end })
-                }
+                None => params.push(Param { bytes: end, ..Param::new("root", ParamType::Block) }),
             }
         }
         Ok(())

@@ -118,7 +118,7 @@ impl Translator<'_> {
         let data = &self.types[variable.pointee];
         let is_small = matches!(data.kind, Kind::Scalar | Kind::Vector(..) | Kind::Matrix(..));
         let is_huge = (MAX_SCALARS + 1..u32::MAX).contains(&data.scalars);
-if is_small || !(is_huge || self.module.outline.is_indexed(variable.id)) {
+        if is_small || !(is_huge || self.module.outline.is_indexed(variable.id)) {
             return self.split_variable(variable);
         }
         self.values.set(variable.id, Def::Variable(variable.at))?;

@@ -108,7 +108,7 @@ const SUPPORTED: &[Capability] = &[
     ShaderViewportIndex,
     ShaderViewportIndexLayerEXT,
     SampleRateShading,
-SampleMaskPostDepthCoverage,
+    SampleMaskPostDepthCoverage,
     InterpolationFunction,
     DerivativeControl,
     DemoteToHelperInvocation,
