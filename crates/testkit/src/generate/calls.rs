@@ -94,7 +94,8 @@ impl Generator {
         let outer = (
             replace(&mut self.scope, Scope { converged, ..Scope::default() }),
             take(&mut self.frames),
-            take(&mut self.depth),
+            // A chain of calls shares the 16 convergence barriers, so deeper functions nest less.
+            replace(&mut self.depth, 1 + self.calls.open.len() as u32),
             take(&mut self.loop_header),
         );
         let outer_interface = (self.thread, self.texture, self.windows.clone());
