@@ -12,7 +12,7 @@ use clap::builder::PossibleValuesParser;
 use xshell::{Shell, cmd};
 
 use crate::Task;
-use crate::tools::{self, CUOBJDUMP, NVDISASM, PTXAS, Tool};
+use crate::tools::{self, CUOBJDUMP, GLSLANG, LAVAPIPE, NVDISASM, PTXAS, Tool};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -52,6 +52,8 @@ const STEPS: &[Step] = &[
     task("sim", "judge-sim", &[PTXAS]),
     task("cubin", "judge cubin", &[PTXAS, NVDISASM, CUOBJDUMP]),
     task("texture", "judge texture", &[PTXAS, NVDISASM]),
+    task("texture", "judge texture", &[PTXAS]),
+    task("lavapipe", "lavapipe quick", &[GLSLANG, LAVAPIPE]),
     task("matrix", "matrix", &[NVDISASM]),
 ];
 
@@ -94,7 +96,8 @@ impl Action {
                 Ok(cmd!(shell, "cargo {arguments...}").run()?)
             }
             Self::Task(arguments) => {
-                Task::try_parse_from(iter::once("xtask").chain(arguments.split(' ')))?.run()
+                let words: Vec<_> = arguments.split(' ').map(Into::into).collect();
+                Task::try_parse_from(iter::once("xtask").chain(arguments.split(' ')))?.run(&words)
             }
         }
     }

@@ -7,12 +7,14 @@ mod corpus;
 mod fuzz;
 mod hw_test;
 mod judges;
+mod lavapipe;
 mod matrix;
 mod nvdisasm;
 mod plant;
 mod ptxas_runs;
 mod tools;
 
+use std::ffi::OsString;
 use std::path::Path;
 use std::process::ExitCode;
 
@@ -31,6 +33,8 @@ enum Task {
     Tools,
     /// Fetches 634 real shaders into `target/`, and with `--check` compiles them all.
     Corpus(corpus::Args),
+    /// Runs SPIR-V shaders on lavapipe and on the simulator, and compares the results.
+    Lavapipe(sassafras_conformance::Args),
     /// Compares our encodings and files with what NVIDIA's tools read and write.
     Judge(judges::Args),
     /// Compiles and runs every sample for each SM version and register budget in `ci/matrix.ron`.
@@ -49,12 +53,14 @@ enum Task {
 }
 
 impl Task {
-    fn run(self) -> Result<()> {
+    /// `words` is the command line that gave the task.
+    fn run(self, words: &[OsString]) -> Result<()> {
         match self {
             Self::Sassafras(command) => std::process::exit(command.run().into()),
             Self::Test(args) => checks::run(&args),
             Self::Tools => tools::run(),
             Self::Corpus(args) => corpus::run(&args),
+            Self::Lavapipe(args) => lavapipe::run(&args, words),
             Self::Judge(args) => judges::run(&args),
             Self::Matrix(args) => matrix::run(&args),
             Self::JudgeSim(args) => ptxas_runs::run(&args),
@@ -73,7 +79,7 @@ fn root() -> &'static Path {
 }
 
 fn main() -> ExitCode {
-    match Task::parse().run() {
+    match Task::parse().run(&std::env::args_os().skip(1).collect::<Vec<_>>()) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             eprintln!("error: {error:#}");

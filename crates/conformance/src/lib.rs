@@ -1,5 +1,26 @@
-//! Holds the compiler against Vulkan drivers.
+//! Holds the compiler against Vulkan drivers: its results against lavapipe's, and its figures against
+//! NAK's.
+//!
+//! The interpreter starts from the front end's output, so it cannot see a mistake of the front end.
+//! Here the same SPIR-V runs with the same inputs on lavapipe and on the simulator. `docs/testing.md`
+//! says how to run and write cases.
 
+mod cases;
+mod command;
+mod compare;
+mod directives;
 mod failures;
+mod generate;
+mod inputs;
+mod judge;
+mod layouts;
+mod module;
+mod number;
+mod ours;
+mod toolchain;
+mod vulkan;
 
+pub use command::{Args, Places, run};
 pub use failures::{Failures, Shard, catch_panic};
+pub use layouts::layout_like_nvk;
+pub use vulkan::{DriverCompiler, DriverFigures};

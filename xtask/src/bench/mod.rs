@@ -3,6 +3,7 @@
 //! A table that only counts runs in any build. For one that takes times, the command starts itself
 //! again in a release build, with the cargo feature that the table needs.
 
+mod nak;
 #[cfg(feature = "regalloc2")]
 mod scalar;
 #[cfg(feature = "peak-memory")]
@@ -41,6 +42,8 @@ pub struct Args {
 enum Table {
     /// Compile time and code size, beside ptxas.
     Speed(speed::Args),
+    /// Compile time and code for the corpus of real shaders, beside NAK.
+    Nak(nak::Args),
     /// Executed spill traffic and instructions under tight budgets, beside ptxas.
     Spills,
     /// What each of the allocator's optional techniques buys.
@@ -90,6 +93,7 @@ impl Table {
     fn print(&self, sm: Sm) -> Result<()> {
         match self {
             Self::Speed(args) => speed::run(sm, args),
+            Self::Nak(args) => nak::run(sm, args),
             Self::Spills => spills::run(sm),
             Self::Techniques => techniques::run(sm),
             #[cfg(feature = "regalloc2")]

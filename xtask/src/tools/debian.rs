@@ -49,11 +49,11 @@ impl Apt {
     pub fn unpack(&self, package: &str, version: &str, root: &Path) -> Result<()> {
         eprintln!("fetching Debian's {package} {version}");
         self.get(&["download", &format!("{package}={version}*")])?;
-        self.unpack_downloads(root).map(drop)
+        self.unpack_downloads(root)
     }
 
-    /// Unpacks packages and all that they depend on into `root`, and gives the archives' names.
-    pub fn unpack_all(&self, suite: &str, packages: &[&str], root: &Path) -> Result<Vec<String>> {
+    /// Unpacks packages and all that they depend on into `root`.
+    pub fn unpack_all(&self, suite: &str, packages: &[&str], root: &Path) -> Result<()> {
         eprintln!("fetching Debian's {}", packages.join(", "));
         let flags = ["install", "--yes", "--download-only", "--no-install-recommends", "-t", suite];
         self.get(&[&flags, packages].concat())?;
@@ -70,16 +70,16 @@ impl Apt {
         Ok(cmd!(shell, "apt-get {options...} {arguments...}").quiet().ignore_stdout().run()?)
     }
 
-    fn unpack_downloads(&self, root: &Path) -> Result<Vec<String>> {
-        let (shell, mut names) = (Shell::new()?, Vec::new());
+    fn unpack_downloads(&self, root: &Path) -> Result<()> {
+        let shell = Shell::new()?;
         for archive in shell.read_dir(self.archives())? {
             if archive.extension().is_some_and(|extension| extension == "deb") {
                 cmd!(shell, "dpkg-deb --extract {archive} {root}").quiet().run()?;
-                names.extend(archive.file_stem().map(|name| name.to_string_lossy().into_owned()));
+
                 fs::remove_file(archive)?;
             }
         }
-        Ok(names)
+        Ok(())
     }
 }
 
