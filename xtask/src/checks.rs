@@ -52,7 +52,6 @@ const STEPS: &[Step] = &[
     task("sim", "judge-sim", &[PTXAS]),
     task("cubin", "judge cubin", &[PTXAS, NVDISASM, CUOBJDUMP]),
     task("texture", "judge texture", &[PTXAS, NVDISASM]),
-    task("texture", "judge texture", &[PTXAS]),
     task("lavapipe", "lavapipe quick", &[GLSLANG, LAVAPIPE]),
     task("matrix", "matrix", &[NVDISASM]),
 ];

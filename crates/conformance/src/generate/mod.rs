@@ -11,7 +11,7 @@ mod statement;
 mod types;
 
 use fastrand::Rng;
-use types::{Base, Type, UINT};
+use types::{BOOL, Base, Type, UINT};
 
 use crate::cases::{Case, Source};
 
@@ -53,29 +53,42 @@ struct Generator {
     /// Those in scope.
     variables: Vec<Variable>,
     names: usize,
+    /// Whether a buffer holds an aggregate with a `bool` in it.
+    stores_booleans: bool,
 }
 
 pub fn case(seed: u64) -> Case {
-    let directives = format!("seed={seed} $float=-8..8/1 plain");
+    let Generator { text, stores_booleans, .. } = program(seed);
+    // From SPIR-V 1.4, glslang copies such aggregates with an invalid `OpCopyLogical`.
+    let version = if stores_booleans { "spirv=3" } else { "" };
+    let directives = format!("seed={seed} $float=-8..8/1 plain {version}");
     Case {
         name: format!("generated/{seed}"),
         directives,
-        source: Source::Text("comp".into(), program(seed)),
+        source: Source::Text("comp".into(), text),
     }
 }
 
-fn program(seed: u64) -> String {
+fn program(seed: u64) -> Generator {
     let (bases, structs, functions, variables) = Default::default();
     let rng = Rng::with_seed(seed);
-    let mut generator =
-        Generator { rng, text: HEADER.into(), bases, structs, functions, variables, names: 0 };
+    let mut generator = Generator {
+        rng,
+        text: HEADER.into(),
+        bases,
+        structs,
+        functions,
+        variables,
+        names: 0,
+        stores_booleans: false,
+    };
     generator.choose_types();
     generator.declare_memory();
     let private = generator.rng.usize(1..4);
     let private: Vec<_> = (0..private).map(|_| generator.declare_private()).collect();
     (0..generator.rng.usize(1..5)).for_each(|_| generator.function());
     generator.main(&private);
-    generator.text
+    generator
 }
 
 impl Generator {
@@ -144,6 +157,7 @@ impl Generator {
         let [slot, constant, tile] = [2, 2, 1].map(|depth| self.any_type(depth));
         let (order, packing) =
             (self.pick(&["row_major", "column_major"]), self.pick(&["std140", "std430", "scalar"]));
+        self.stores_booleans = [&slot, &constant].iter().any(|ty| self.contains(ty, &BOOL));
         let [first, second] = [0; 2].map(|_| Type::Vector(self.base(), 1));
         self.line(format!("layout(local_size_x = {INVOCATIONS}) in;"));
         self.line(format!("layout(push_constant) uniform Push {{ uint count; {first} knob; }};"));
@@ -231,8 +245,8 @@ mod tests {
 
     #[test]
     fn a_seed_gives_one_program_and_a_few_seeds_reach_every_construct() {
-        assert_eq!(program(7), program(7));
-        let all: String = (0..60).map(program).collect();
+        assert_eq!(program(7).text, program(7).text);
+        let all: String = (0..60).map(|seed| program(seed).text).collect();
         let constructs = "switch default: continue; do while [[unroll]] inout return struct mat \
             int8_t uint16_t int64_t float16_t float64_t barrier atomicAdd bitfieldInsert";
         constructs.split_whitespace().for_each(|word| assert!(all.contains(word), "{word}"));

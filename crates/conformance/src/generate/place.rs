@@ -15,7 +15,7 @@ impl Generator {
         }
     }
 
-    fn contains(&self, outer: &Type, wanted: &Type) -> bool {
+    pub fn contains(&self, outer: &Type, wanted: &Type) -> bool {
         outer == wanted || self.parts(outer).iter().any(|part| self.contains(part, wanted))
     }
 

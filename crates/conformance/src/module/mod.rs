@@ -138,6 +138,12 @@ impl Module {
                 self.names.insert((id, Some(member)), string(text));
             }
             (Op::Decorate, &[id, ref rest @ ..]) => self.decorate((id, None), rest),
+            (Op::GroupDecorate, &[group, ref targets @ ..]) => {
+                for ((from, decoration), operand) in self.decorations.clone() {
+                    let copies = targets.iter().map(|&id| (((id, None), decoration), operand));
+                    self.decorations.extend(copies.filter(|_| from == (group, None)));
+                }
+            }
             (Op::MemberDecorate, &[id, member, ref rest @ ..]) => {
                 self.decorate((id, Some(member)), rest);
             }
