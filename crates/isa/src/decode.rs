@@ -153,6 +153,7 @@ impl Reader {
                     sign.set(Sign::NEG, self.bit(place.negate));
                     sign.set(Sign::ABS, self.bit(place.absolute));
                     let swizzle = bits(place.swizzle, 2).read(word);
+                    sign.set(Sign::SINGLE, swizzle == 1);
                     sign.set(Sign::LOW, swizzle == 2);
                     sign.set(Sign::HIGH, swizzle == 3);
                     sign &= signs;

@@ -290,6 +290,7 @@ impl Writer<'_> {
         let halves = arg.sign & signs & Sign::SWIZZLES;
         if !halves.is_empty() {
             let stored = match halves {
+                Sign::SINGLE if !sm.has(Features::HOPPER_ENCODING) => 1,
                 Sign::LOW => 2,
                 Sign::HIGH => 3,
                 _ => return Err(Cause::Sign(slot)),

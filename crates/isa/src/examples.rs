@@ -137,7 +137,8 @@ impl Drawer<'_> {
             Kind::BankWord => (self.bank(14, 4), Sign::empty()),
             Kind::Target(_) => (Operand::Target(self.number(16, false)), Sign::empty()),
         };
-        let sign = signs & Sign::from_bits_truncate(self.below(12) as u8);
+        let swizzle = self.pick(&[Sign::empty(), Sign::LOW, Sign::HIGH, Sign::SINGLE]);
+        let sign = signs & (Sign::from_bits_truncate(self.below(4) as u8) | swizzle);
         Some(Arg { operand, sign, reuse: false })
     }
 }

@@ -78,13 +78,13 @@ impl Instruction {
     pub fn pipe(&self, _sm: Sm) -> Pipe {
         let entry = self.opcode.entry();
         let has = |suffix| self.mods.has(suffix);
-        let is_64_bit = self.width(Slot::Result(0)).max(self.width(Slot::Source(0))) == 2;
+        let is_64_bit = || self.width(Slot::Result(0)).max(self.width(Slot::Source(0))) == 2;
         match entry.pipe {
             _ if self.is_uniform() => entry.uniform_pipe,
             Pipe::Fma if has(Mod::Wide) || has(Mod::Hi) => Pipe::WideMultiply,
             Pipe::Half if has(Mod::Mma) => Pipe::HalfMma,
             Pipe::Half if has(Mod::F32) => Pipe::HalfToSingle,
-            Pipe::Alu | Pipe::Select if is_64_bit => match self.opcode {
+            Pipe::Alu | Pipe::Select if is_64_bit() => match self.opcode {
                 Opcode::Cs2r => Pipe::Pair,
                 Opcode::Isetp | Opcode::Imnmx => Pipe::Compare64,
                 _ => Pipe::Add64,

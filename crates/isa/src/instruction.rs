@@ -74,12 +74,14 @@ bitflags::bitflags! {
         const LOW = 4;
         /// The upper f16 value, in both halves.
         const HIGH = 8;
+        /// The word is an f32, which is rounded toward zero into both halves. Not from SM90.
+        const SINGLE = 16;
     }
 }
 
 impl Sign {
-    /// The two ways to pick one half. A source has at most one.
-    pub const SWIZZLES: Self = Self::LOW.union(Self::HIGH);
+    /// The ways to give both halves one value. A source has at most one.
+    pub const SWIZZLES: Self = Self::LOW.union(Self::HIGH).union(Self::SINGLE);
 }
 
 /// A source with its modifiers.

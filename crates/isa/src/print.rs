@@ -144,6 +144,7 @@ impl Printer<'_> {
         };
         let bar = if arg.sign.contains(Sign::ABS) { "|" } else { "" };
         let swizzle = match arg.sign & Sign::SWIZZLES {
+            Sign::SINGLE => ".F32",
             Sign::LOW => ".H0_H0",
             Sign::HIGH => ".H1_H1",
             _ => "",

@@ -34,8 +34,10 @@ pub fn set_reuse_flags(code: &mut [Instruction], sm: Sm) {
                         && reg.index.wrapping_sub(write.reg.index) < write.count
                 })
             };
-            first.sources[source].reuse =
-                is_read_again && !is_written() && first.pipe(sm) == second.pipe(sm);
+            first.sources[source].reuse = is_read_again
+                && !is_written()
+                && first.pipe(sm) == second.pipe(sm)
+                && !first.is_uniform();
         }
     }
 }

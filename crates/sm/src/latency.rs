@@ -105,8 +105,8 @@ type ByWriter = [u8; 8];
 /// The timing of f16 comparisons, or of f64 arithmetic.
 #[derive(Clone, Copy)]
 struct SlowUnit {
-    /// From its write of a predicate to the use by a guard, by other arithmetic, and by itself.
-    predicate: [u8; 3],
+    /// From its write of a predicate to the use by a guard, by `Alu`, by other arithmetic, and by itself.
+    predicate: [u8; 4],
     /// From its unguarded write of a general register, and of a predicate, to another unit's.
     overwrite: [u8; 2],
 }
@@ -166,8 +166,8 @@ impl Latencies {
         special:          [6, 6, 6, 6, 6, 8, 9, 6],
         memory:           [8, 8, 8, 8, 8, 8, 9, 8],
         across_halves: 6,
-        half_unit: SlowUnit { predicate: [14, 8, 6], overwrite: [3, 3] },
-        double_unit: SlowUnit { predicate: [15, 9, 8], overwrite: [4, 4] },
+        half_unit: SlowUnit { predicate: [14, 8, 8, 6], overwrite: [3, 3] },
+        double_unit: SlowUnit { predicate: [15, 9, 9, 8], overwrite: [4, 4] },
         doubles: Doubles::Both,
         before_slow_write: 2,
         guard: 12,
@@ -190,8 +190,8 @@ impl Latencies {
         special:          [4, 4, 4, 4, 4, 4,  6, 4],
         memory:           [5, 5, 5, 5, 5, 5,  7, 5],
         across_halves: 5,
-        half_unit: SlowUnit { predicate: [13, 5, 5], overwrite: [1, 1] },
-        double_unit: SlowUnit { predicate: [14, 6, 6], overwrite: [3, 2] },
+        half_unit: SlowUnit { predicate: [13, 5, 5, 5], overwrite: [1, 1] },
+        double_unit: SlowUnit { predicate: [14, 6, 6, 6], overwrite: [3, 2] },
         doubles: Doubles::Both,
         before_slow_write: 1,
         guard: 13,
@@ -212,6 +212,7 @@ impl Latencies {
     pub const CONSUMER_BLACKWELL: Self = Self {
         alu:              [4, 5, 5, 3, 5, 5, 10, 6],
         select:           [5, 5, 5, 3, 5, 5, 10, 6],
+        half_unit: SlowUnit { predicate: [13, 4, 5, 5], overwrite: [1, 1] },
         doubles: Doubles::Scoreboard,
         before_half_select: 5,
         margin: 1,
@@ -285,9 +286,12 @@ impl Latencies {
             Fma | WideMultiply | WideLow | WideAddendHigh => Some(Fma),
             _ => None,
         };
-        if let Some(SlowUnit { predicate: [early, arithmetic, own], .. }) = self.slow_unit(writer) {
+        if let Some(SlowUnit { predicate: [early, alu, arithmetic, own], .. }) =
+            self.slow_unit(writer)
+        {
             return match reader.pipe {
                 _ if reader.is_guard => early,
+                Alu => alu,
                 pipe if pipe == writer => own,
                 pipe => narrow(pipe).map_or(early, |_| arithmetic),
             };
@@ -441,6 +445,9 @@ impl Sm {
         match (file, reader, writer) {
             _ if !self.needs_distance(reader) => 1,
             (RegFile::R, _, BarrierMove) => self.row().latencies.before_barrier_move,
+            (RegFile::R, Double, _) if !self.needs_distance(writer) => {
+                self.row().latencies.before_slow_write
+            }
             (RegFile::R | RegFile::P, ..) if !self.needs_distance(writer) => 2,
             (RegFile::R, _, Double | Half | HalfSelect | HalfToSingle)
                 if reader != writer && !(reader.is_half() && writer.is_half()) =>

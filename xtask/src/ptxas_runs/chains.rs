@@ -22,8 +22,8 @@ struct Chain {
     /// Where the thread stores.
     output: Value,
     thread: Value,
-    /// A parameter of each type but `Bool`.
-    others: [Value; 3],
+    /// A uniform value of each type but `Bool`.
+    others: [Value; 5],
 }
 
 /// A chain that starts from the workgroup's number, so that its first links can be uniform.
@@ -33,7 +33,9 @@ pub fn chain(seed: u64) -> (Shader, Workload) {
     let mut builder = Builder::new("chain", Stage::Compute { workgroup: [THREADS, 1, 1] });
     let [table, results] = ["table", "results"].map(|name| builder.param(name, ParamType::Ptr));
     let others = [("a", ParamType::U32), ("b", ParamType::U64), ("c", ParamType::F32)];
-    let others = others.map(|(name, ty)| builder.param(name, ty));
+    let [word, wide, single] = others.map(|(name, ty)| builder.param(name, ty));
+    let [half, double] = [Arith::ToF16, Arith::ToF64].map(|op| builder.unary(op, single));
+    let others = [word, wide, single, half, double];
     let thread = builder.builtin(Builtin::LocalId(Axis::X));
     let output = builder.ternary(Arith::Element, results, thread, 8_u32);
     let mut value = builder.builtin(Builtin::WorkgroupId(Axis::X));
@@ -72,6 +74,7 @@ impl Chain {
 
     /// An exact operation with `value` as one of its operands.
     fn arithmetic(&mut self, value: Value) -> Value {
+        use Arith::*;
         let ty = self.builder.type_of(value);
         loop {
             let op = Arith::VARIANTS[self.random.usize(..Arith::VARIANTS.len())];
@@ -83,9 +86,10 @@ impl Chain {
                 Slot::Generic => *generic.expect("a generic slot has types"),
             };
             let place = self.random.usize(..signature.operands.len());
-            let divides = matches!(op, Arith::UDiv | Arith::URem | Arith::SDiv | Arith::SRem);
+            let divides = matches!(op, UDiv | URem | SDiv | SRem);
             // The bits of a NaN that is only moved are not defined.
-            let moves_nan = matches!(op, Arith::FNeg | Arith::FAbs | Arith::BitsToFloat);
+            let moves_nan = matches!(op, FNeg | FAbs | BitsToFloat | LowHalf | HighHalf)
+                || matches!(op, BitsToDouble | DoubleBits | PackHalves);
             if op.is_approximate()
                 || divides
                 || moves_nan
@@ -115,7 +119,7 @@ impl Chain {
                 self.builder.barrier();
                 self.builder.load(Space::Shared, self.builder.type_of(value), 1, slot)[0]
             }
-            (_, 4) => self.store(value),
+            (Type::F16, _) | (_, 4) => self.store(value),
             _ => self.builder.shuffle(Shuffle::Xor, value, 1_u32),
         }
     }

@@ -12,10 +12,11 @@ use std::fs;
 use anyhow::{Context, Error, Result, ensure};
 use rayon::prelude::*;
 use sassafras_ir::Shader;
+use sassafras_ir::analysis::Flow;
 use sassafras_isa::decode_all;
-use sassafras_sim::{Options, Order, Sightings};
+use sassafras_sim::{Fault, FaultKind, Options, Order, Sightings};
 use sassafras_sm::Sm;
-use sassafras_testkit::{Sample, exact_outcome, generate_kernel, ptx, samples};
+use sassafras_testkit::{Sample, exact_outcome, generate, generate_kernel, ptx, samples};
 use sassafras_workload::{Outcome, Workload};
 
 use crate::tools;
@@ -23,6 +24,8 @@ use distances::{Distances, Entry};
 
 /// The fewest registers that ptxas accepts, at which it spills.
 const TIGHT_BUDGET: u32 = 24;
+/// From here on, generated programs also have halves, doubles and narrow accesses.
+const FIRST_RICH_SEED: u64 = 1 << 32;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -118,10 +121,13 @@ fn cases(args: &Args) -> Result<Vec<Case>> {
             budget: (seed % 2 == 1).then_some(TIGHT_BUDGET),
         })
     };
-    let programs = (args.seed..)
-        .map(|seed| (seed, generate_kernel(seed)))
-        .filter(|(_, (shader, _))| ptx(shader, Sm::default(), "k", None).is_ok())
-        .map(|(seed, program)| generated("program", seed, program));
+    let printable = |(_, (shader, _)): &(u64, (Shader, Workload))| {
+        ptx(shader, Sm::default(), "k", None).is_ok()
+    };
+    let plain = (args.seed..).map(|seed| (seed, generate_kernel(seed))).filter(printable);
+    let rich = (args.seed + FIRST_RICH_SEED..).map(|seed| (seed, generate(seed))).filter(printable);
+    let programs = plain.zip(rich).flat_map(<[_; 2]>::from);
+    let programs = programs.map(|(seed, program)| generated("program", seed, program));
     let chains = (args.seed..).map(|seed| generated("chain", seed, chains::chain(seed)));
     let generated = programs.take(args.programs).chain(chains.take(args.chains));
     cases.into_iter().map(Ok).chain(generated).collect()
@@ -142,6 +148,12 @@ impl Case {
         })
     }
 
+    /// After a loop with several entries, ptxas may leave lanes apart and still write uniform registers.
+    fn explains(&self, fault: &Fault) -> bool {
+        let is_irreducible = |function| !Flow::new(function).loops.is_reducible();
+        fault.kind == FaultKind::Divergence && self.shader.functions().any(is_irreducible)
+    }
+
     fn simulate(&self, cubin: &[u8]) -> Result<Distances> {
         let kernel = sassafras_cubin::read(cubin)?.pop().context("the cubin has no kernel")?;
         let workgroup = kernel.workgroup.context("the kernel states no workgroup size")?;
@@ -151,7 +163,16 @@ impl Case {
         for order in [Order::TakenFirst, Order::FallthroughFirst] {
             let record_distances = sightings.is_empty();
             let options = Options { order, record_distances, ..Options::default() };
-            let mut run = sassafras_sim::run(&program, &self.workload, &options)?;
+            let mut run = match sassafras_sim::run(&program, &self.workload, &options) {
+                Err(fault) if self.explains(&fault) => {
+                    eprintln!(
+                        "{} {}: ptxas's code has a race: {}",
+                        kernel.sm, self.name, fault.message
+                    );
+                    continue;
+                }
+                run => run?,
+            };
             match &self.expected {
                 Expected::Exactly(outcome) => {
                     ensure!(run.outcome == *outcome, "the results differ")

@@ -31,8 +31,8 @@ pub const ENTRIES: &[Entry] = &[
     ]).widths(&[(D, sized)]),
     entry(Opcode::R2ur, Pipe::ToUniform, &[
         row("R2UR", 0x3c2, &[fixed!(81, 7)], &[UNIFORM_DST, VALUE]).on(UNIFORM.without(Features::HOPPER_ENCODING)),
-        row("R2UR", 0x2ca, &[fixed!(81, 7)], &[UNIFORM_DST, VALUE]).on(HOPPER),
-    ]).uniform_pipe(Pipe::ToUniform),
+        row("R2UR", 0x2ca, &[fixed!(81, 7)], &[UNIFORM_DST, A]).forms(&[Form::Registers]).on(HOPPER),
+    ]).uniform_pipe(Pipe::ToUniform).reuses(HOPPER),
     entry(Opcode::Vote, Pipe::Vote, &[
         row("VOTE", 0x806, &[VOTE], &[DST.optional(), IN_RANGE, predicate(0, 87)]),
         row("VOTEU", 0x886, &[VOTE], &[UNIFORM_DST.optional(), IN_RANGE.file(RegFile::UP), predicate(0, 87)])

@@ -28,14 +28,16 @@ fn pack([lower, upper]: &[Row; 2]) -> Row {
 impl Step<'_> {
     /// The lower and the upper value of a source, after its swizzle and sign, and flushed under `.FTZ`.
     fn halves(&mut self, slot: usize) -> Checked<[Row; 2]> {
-        let (word, flushes) = (self.signed_by(slot, 0x8000_8000)?, self.has(Mod::Ftz));
-        let shifts = match self.instruction.sources[slot].sign & Sign::SWIZZLES {
-            Sign::LOW => [0, 0],
-            Sign::HIGH => [16, 16],
-            _ => [0, 16],
-        };
+        let swizzle = self.instruction.sources[slot].sign & Sign::SWIZZLES;
+        let sign_bits = if swizzle == Sign::SINGLE { 0x8000_0000 } else { 0x8000_8000 };
+        let (word, flushes) = (self.signed_by(slot, sign_bits)?, self.has(Mod::Ftz));
         Ok(Row::map_many([&word], |[bits]| {
-            let halves = shifts.map(|shift| (bits >> shift) as u16);
+            let halves = match swizzle {
+                Sign::LOW => [bits as u16; 2],
+                Sign::HIGH => [(bits >> 16) as u16; 2],
+                Sign::SINGLE => [Rounding::TowardZero.to_half(f32::from_bits(bits).into()); 2],
+                _ => [bits as u16, (bits >> 16) as u16],
+            };
             halves.map(|half| if flushes { flush(half) } else { half }.into())
         }))
     }

@@ -38,6 +38,8 @@ fn template(op: Arith, generic: Type) -> Option<&'static str> {
         // ptxas makes shorter code of this than of `mad.wide`.
         (Element, _) => "mul.wide.u32 %td0, #b, #c; add.s64 #d, #a, %td0",
 
+        (Index, _) => "mul.wide.s32 %td0, #b, #c; add.s64 #d, #a, %td0",
+
         (And, Type::Bool) => "and.pred #d, #a, #b",
         (Or, Type::Bool) => "or.pred #d, #a, #b",
         (Xor, Type::Bool) => "xor.pred #d, #a, #b",
@@ -63,6 +65,19 @@ fn template(op: Arith, generic: Type) -> Option<&'static str> {
         (BitReverse, _) => "brev.bN #d, #a",
         (HighestBit, _) => "bfind.uN #d, #a",
 
+        (BitMask, _) => "bmsk.clamp.b32 #d, #a, #b",
+        // ptxas 12.9 gives `szext` a wrong bank when its width is a parameter.
+        (UExtract, _) => {
+            "shr.u32 %tr0, #a, #b; min.u32 %tr1, #c, 32; szext.clamp.u32 #d, %tr0, %tr1"
+        }
+        (SExtract, _) => {
+            "shr.u32 %tr0, #a, #b; min.u32 %tr1, #c, 32; szext.clamp.s32 #d, %tr0, %tr1"
+        }
+        (Permute, _) => "prmt.b32 #d, #a, #b, #c",
+        (UDot4, _) => "dp4a.u32.u32 #d, #a, #b, #c",
+        (SDot4, _) => "dp4a.s32.s32 #d, #a, #b, #c",
+        (SUDot4, _) => "dp4a.s32.u32 #d, #a, #b, #c",
+
         (IEq, _) => "setp.eq.uN #d, #a, #b",
         (INe, _) => "setp.ne.uN #d, #a, #b",
         (ULt, _) => "setp.lt.uN #d, #a, #b",
@@ -74,47 +89,62 @@ fn template(op: Arith, generic: Type) -> Option<&'static str> {
         (SGt, _) => "setp.gt.sN #d, #a, #b",
         (SGe, _) => "setp.ge.sN #d, #a, #b",
 
-        (FAdd, _) => "add.rn.f32 #d, #a, #b",
-        (FSub, _) => "sub.rn.f32 #d, #a, #b",
-        (FMul, _) => "mul.rn.f32 #d, #a, #b",
-        (FFma, _) => "fma.rn.f32 #d, #a, #b, #c",
-        (FNeg, _) => "neg.f32 #d, #a",
-        (FAbs, _) => "abs.f32 #d, #a",
-        (FMin, _) => "min.f32 #d, #a, #b",
-        (FMax, _) => "max.f32 #d, #a, #b",
-        (Saturate, _) => "cvt.sat.f32.f32 #d, #a",
-        (Floor, _) => "cvt.rmi.f32.f32 #d, #a",
-        (Ceil, _) => "cvt.rpi.f32.f32 #d, #a",
-        (Trunc, _) => "cvt.rzi.f32.f32 #d, #a",
-        (RoundEven, _) => "cvt.rni.f32.f32 #d, #a",
+        (FAdd, _) => "add.rn.fN #d, #a, #b",
+        (FSub, _) => "sub.rn.fN #d, #a, #b",
+        (FMul, _) => "mul.rn.fN #d, #a, #b",
+        (FFma, _) => "fma.rn.fN #d, #a, #b, #c",
+        (FNeg, _) => "neg.fN #d, #a",
+        (FAbs, _) => "abs.fN #d, #a",
+        // Before SM80 there is no minimum of halves.
+        (FMin, Type::F16) => {
+            "cvt.f32.f16 %tr0, #a; cvt.f32.f16 %tr1, #b; min.f32 %tr0, %tr0, %tr1; cvt.rn.f16.f32 #d, %tr0"
+        }
+        (FMax, Type::F16) => {
+            "cvt.f32.f16 %tr0, #a; cvt.f32.f16 %tr1, #b; max.f32 %tr0, %tr0, %tr1; cvt.rn.f16.f32 #d, %tr0"
+        }
+        (FMin, _) => "min.fN #d, #a, #b",
+        (FMax, _) => "max.fN #d, #a, #b",
+        (Saturate, _) => "cvt.sat.fN.fN #d, #a",
+        (Floor, _) => "cvt.rmi.fN.fN #d, #a",
+        (Ceil, _) => "cvt.rpi.fN.fN #d, #a",
+        (Trunc, _) => "cvt.rzi.fN.fN #d, #a",
+        (RoundEven, _) => "cvt.rni.fN.fN #d, #a",
 
-        (FDiv, _) => "div.approx.ftz.f32 #d, #a, #b",
-        (Rcp, _) => "rcp.approx.ftz.f32 #d, #a",
-        (Sqrt, _) => "sqrt.approx.ftz.f32 #d, #a",
-        (Rsqrt, _) => "rsqrt.approx.ftz.f32 #d, #a",
-        (Exp2, _) => "ex2.approx.ftz.f32 #d, #a",
-        (Log2, _) => "lg2.approx.ftz.f32 #d, #a",
-        (Sin, _) => "sin.approx.ftz.f32 #d, #a",
-        (Cos, _) => "cos.approx.ftz.f32 #d, #a",
+        (FDiv, Type::F32) => "div.approx.ftz.f32 #d, #a, #b",
+        (Rcp, Type::F32) => "rcp.approx.ftz.f32 #d, #a",
+        (Sqrt, Type::F32) => "sqrt.approx.ftz.f32 #d, #a",
+        (Rsqrt, Type::F32) => "rsqrt.approx.ftz.f32 #d, #a",
+        (Exp2, Type::F32) => "ex2.approx.ftz.f32 #d, #a",
+        (Log2, Type::F32) => "lg2.approx.ftz.f32 #d, #a",
+        (Sin, Type::F32) => "sin.approx.ftz.f32 #d, #a",
+        (Cos, Type::F32) => "cos.approx.ftz.f32 #d, #a",
 
-        (FEq, _) => "setp.eq.f32 #d, #a, #b",
-        (FNe, _) => "setp.neu.f32 #d, #a, #b",
-        (FLt, _) => "setp.lt.f32 #d, #a, #b",
-        (FLe, _) => "setp.le.f32 #d, #a, #b",
-        (FGt, _) => "setp.gt.f32 #d, #a, #b",
-        (FGe, _) => "setp.ge.f32 #d, #a, #b",
-        (IsNan, _) => "setp.nan.f32 #d, #a, #a",
+        (FEq, _) => "setp.eq.fN #d, #a, #b",
+        (FNe, _) => "setp.neu.fN #d, #a, #b",
+        (FLt, _) => "setp.lt.fN #d, #a, #b",
+        (FLe, _) => "setp.le.fN #d, #a, #b",
+        (FGt, _) => "setp.gt.fN #d, #a, #b",
+        (FGe, _) => "setp.ge.fN #d, #a, #b",
+        (IsNan, _) => "setp.nan.fN #d, #a, #a",
 
         (Select, Type::Bool) => "mov.pred #d, #c; @#a mov.pred #d, #b",
-        (Select, Type::F32) => "selp.f32 #d, #b, #c, #a",
+        (Select, Type::F32 | Type::F64) => "selp.fN #d, #b, #c, #a",
         (Select, _) => "selp.bN #d, #b, #c, #a",
 
         (UToF, _) => "cvt.rn.f32.uN #d, #a",
         (SToF, _) => "cvt.rn.f32.sN #d, #a",
-        (FToU, _) => "cvt.rzi.u32.f32 #d, #a",
-        (FToS, _) => "cvt.rzi.s32.f32 #d, #a",
-        (FToU64, _) => "cvt.rzi.u64.f32 #d, #a",
-        (FToS64, _) => "cvt.rzi.s64.f32 #d, #a",
+        (UToF16, _) => "cvt.rn.f16.uN #d, #a",
+        (SToF16, _) => "cvt.rn.f16.sN #d, #a",
+        (UToF64, _) => "cvt.rn.f64.uN #d, #a",
+        (SToF64, _) => "cvt.rn.f64.sN #d, #a",
+        (ToF16, _) => "cvt.rn.f16.fN #d, #a",
+        (ToF32, Type::F16) => "cvt.f32.f16 #d, #a",
+        (ToF32, _) => "cvt.rn.f32.f64 #d, #a",
+        (ToF64, _) => "cvt.f64.fN #d, #a",
+        (FToU, _) => "cvt.rzi.u32.fN #d, #a",
+        (FToS, _) => "cvt.rzi.s32.fN #d, #a",
+        (FToU64, _) => "cvt.rzi.u64.fN #d, #a",
+        (FToS64, _) => "cvt.rzi.s64.fN #d, #a",
         (ZeroExtend, _) => "cvt.u64.u32 #d, #a",
         (SignExtend, _) => "mov.b32 %tr0, #a; cvt.s64.s32 #d, %tr0",
         (Low, _) => "mov.b64 %td0, #a; mov.b64 {#d, %tr0}, %td0",
@@ -122,6 +152,11 @@ fn template(op: Arith, generic: Type) -> Option<&'static str> {
         (Pack, _) => "mov.b64 #d, {#a, #b}",
         (FloatBits, _) => "mov.f32 #d, #a",
         (BitsToFloat, _) => "mov.b32 #d, #a",
+        (DoubleBits, _) => "mov.f64 #d, #a",
+        (BitsToDouble, _) => "mov.b64 #d, #a",
+        (PackHalves, _) => "mov.b32 #d, {#a, #b}",
+        (LowHalf, _) => "mov.b32 %tr0, #a; mov.b32 {#d, %th0}, %tr0",
+        (HighHalf, _) => "mov.b32 %tr0, #a; mov.b32 {%th0, #d}, %tr0",
         _ => return None,
     })
 }

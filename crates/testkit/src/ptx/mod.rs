@@ -50,10 +50,8 @@ pub fn ptx_copies(
     let Stage::Compute { workgroup } = shader.stage else {
         return Err(Unprintable("a graphics stage"));
     };
-    if !shader.functions().all(is_plain)
-        || shader.params.iter().any(|param| matches!(param.ty, ParamType::Block | ParamType::F64))
-    {
-        return Err(Unprintable("what only SPIR-V needs, in this printer"));
+    if shader.params.iter().any(|param| param.ty == ParamType::Block) {
+        return Err(Unprintable("a block of parameters, in this printer"));
     }
     let hidden = &hidden_arguments(shader);
     let mut printer = Printer {
@@ -87,22 +85,12 @@ pub fn ptx_copies(
     Ok(module)
 }
 
-/// Whether the function does without halves, doubles, float modes and narrow accesses.
-fn is_plain(function: &Function) -> bool {
-    let mut insts = function.blocks.values().flat_map(|block| &block.insts);
-    let mut types = function.operands.iter().map(|operand| function.type_of(operand.source));
-    !types.any(|ty| matches!(ty, Type::F16 | Type::F64))
-        && insts.all(|inst| {
-            inst.float.demands().is_empty()
-                && inst.op.access().is_none_or(|access| access.narrow.is_none())
-        })
-}
-
 /// The type of a register, and of an instruction that only moves it.
 fn type_name(ty: Type) -> &'static str {
     match ty {
         Type::Bool => "pred",
-        Type::U64 => "b64",
+        Type::F16 => "b16",
+        Type::U64 | Type::F64 => "b64",
         _ => "b32",
     }
 }
@@ -111,14 +99,19 @@ fn type_name(ty: Type) -> &'static str {
 fn letter(ty: Type) -> char {
     match ty {
         Type::Bool => 'p',
-        Type::U64 => 'd',
+        Type::F16 => 'h',
+        Type::U64 | Type::F64 => 'd',
         _ => 'r',
     }
 }
 
 /// The type of an instruction that moves a value which may be a float constant.
 fn move_type(ty: Type) -> &'static str {
-    if ty == Type::F32 { "f32" } else { type_name(ty) }
+    match ty {
+        Type::F32 => "f32",
+        Type::F64 => "f64",
+        _ => type_name(ty),
+    }
 }
 
 struct Printer<'a> {
@@ -173,8 +166,8 @@ impl Printer<'_> {
     fn declarations(&mut self) {
         let function = self.function;
         let most_params = function.blocks.values().map(|block| block.params.len()).max();
-        let (values, temporaries) = (function.values.len() + 1, most_params.unwrap_or(0).max(2));
-        for ty in [Type::Bool, Type::U32, Type::U64] {
+        let (values, temporaries) = (function.values.len() + 1, most_params.unwrap_or(0).max(3));
+        for ty in [Type::Bool, Type::F16, Type::U32, Type::U64] {
             let (name, letter) = (type_name(ty), letter(ty));
             emit!(self, ".reg .{name} %{letter}<{values}>, %t{letter}<{temporaries}>");
         }
@@ -193,6 +186,7 @@ impl Printer<'_> {
             Source::Value(value) => format!("%{letter}{}", value.index()),
             Source::Const(Type::Bool, bits) => format!("%{}", bits != 0),
             Source::Const(Type::F32, bits) => format!("0f{bits:08X}"),
+            Source::Const(Type::F64, bits) => format!("0d{bits:016X}"),
             Source::Const(_, bits) => format!("{bits:#x}"),
             _ => format!("%{letter}{}", function.values.len()),
         }
@@ -208,7 +202,11 @@ impl Printer<'_> {
         let result_type =
             function.defs(inst).next().map_or(Type::U32, |value| function.values[value]);
         match inst.op {
+            Op::Arith(_) if !inst.float.demands().is_empty() => {
+                return Err(Unprintable("flushing or rounding toward zero, in this printer"));
+            }
             Op::Arith(op) => {
+                let args = self.with_halves_in_registers(function.args(inst), args);
                 let types = function.args(inst).iter().map(|arg| function.type_of(arg.source));
                 let generic = op.signature().generic_type(types);
                 let text = arith::print(op, generic, &results[0], &args);
@@ -255,6 +253,21 @@ impl Printer<'_> {
             _ => return Err(Unprintable("a texture or a graphics operation")),
         }
         Ok(())
+    }
+
+    /// Arithmetic takes no `F16` constant.
+    fn with_halves_in_registers(
+        &mut self,
+        args: &[Operand],
+        mut names: Vec<String>,
+    ) -> Vec<String> {
+        for (at, (arg, name)) in args.iter().zip(&mut names).enumerate() {
+            if let Source::Const(Type::F16, _) = arg.source {
+                emit!(self, "mov.b16 %th{at}, {name}");
+                *name = format!("%th{at}");
+            }
+        }
+        names
     }
 
     fn builtin(&mut self, builtin: Builtin, result: &str) -> Result<(), Unprintable> {
@@ -325,11 +338,17 @@ impl Printer<'_> {
         // There is no vector of three.
         let width = if data.len() == 3 { 2 } else { data.len() };
         for (part, components) in (0..).zip(data.chunks(width)) {
-            let address = format!("[{base}+{}]", access.offset.wrapping_add(8 * part));
+            let address = format!(
+                "[{base}+{}]",
+                access.offset.wrapping_add(access.bytes(ty, 2) as i32 * part)
+            );
+            let element = access
+                .narrow
+                .map_or(move_type(ty).into(), |narrow| <&str>::from(narrow).to_lowercase());
             let (shape, list) = match components {
-                [one] => (format!("{space}.{}", move_type(ty)), one.clone()),
+                [one] => (format!("{space}.{element}"), one.clone()),
                 many => (
-                    format!("{space}.v{}.{}", many.len(), move_type(ty)),
+                    format!("{space}.v{}.{element}", many.len()),
                     format!("{{{}}}", many.join(", ")),
                 ),
             };
@@ -355,7 +374,11 @@ impl Printer<'_> {
             Shuffle::Xor => ("bfly", 31),
             _ => return Err(Unprintable("this shuffle")),
         };
-        let (whole, words) = if ty == Type::U64 { ("{%tr0, %tr1}", 2) } else { ("%tr0", 1) };
+        let (whole, words) = match ty {
+            Type::U64 | Type::F64 => ("{%tr0, %tr1}", 2),
+            Type::F16 => return Err(Unprintable("a shuffle of a half, in this printer")),
+            _ => ("%tr0", 1),
+        };
         emit!(self, "mov.{0} %t{1}1, {2}", move_type(ty), letter(ty), args[0]);
         emit!(self, "mov.{} {whole}, %t{}1", type_name(ty), letter(ty));
         for word in 0..words {
