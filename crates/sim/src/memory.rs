@@ -11,16 +11,35 @@ pub const STACK_TOP: u32 = 0x00ff_fdc0;
 /// What bank 0 offers as the global memory descriptor.
 pub const DESCRIPTOR: u64 = 0x5a55_afa5_de5c_0001;
 
-/// Bytes that are each defined or poison.
+/// A word, some of whose bits may be undefined.
+#[derive(Clone, Copy, Debug)]
+pub struct Partial {
+    pub bits: u32,
+    pub undefined: u32,
+}
+
+impl Partial {
+    pub fn whole(self) -> Option<u32> {
+        (self.undefined == 0).then_some(self.bits)
+    }
+}
+
+impl From<Option<u32>> for Partial {
+    fn from(value: Option<u32>) -> Self {
+        Self { bits: value.unwrap_or(0), undefined: if value.is_some() { 0 } else { u32::MAX } }
+    }
+}
+
+/// Bytes whose bits are each defined or poison.
 #[derive(Clone, Debug, Default)]
 pub struct Bytes {
     values: Vec<u8>,
-    defined: Vec<bool>,
+    undefined: Vec<u8>,
 }
 
 impl Bytes {
     pub fn poison(len: usize) -> Self {
-        Self { values: vec![0; len], defined: vec![false; len] }
+        Self { values: vec![0; len], undefined: vec![u8::MAX; len] }
     }
 
     pub fn len(&self) -> usize {
@@ -28,15 +47,17 @@ impl Bytes {
     }
 
     /// The little-endian value of up to four bytes.
-    pub fn load(&self, at: usize, len: usize) -> Option<u32> {
-        let is_defined = self.defined[at..at + len].iter().all(|&defined| defined);
-        is_defined.then(|| load(&self.values[at..at + len]))
+    pub fn load(&self, at: usize, len: usize) -> Partial {
+        Partial {
+            bits: load(&self.values[at..at + len]),
+            undefined: load(&self.undefined[at..at + len]),
+        }
     }
 
     /// Stores the low `len` bytes of `value`.
-    pub fn store(&mut self, at: usize, len: usize, value: Option<u32>) {
-        self.values[at..at + len].copy_from_slice(&value.unwrap_or(0).to_le_bytes()[..len]);
-        self.defined[at..at + len].fill(value.is_some());
+    pub fn store(&mut self, at: usize, len: usize, value: Partial) {
+        self.values[at..at + len].copy_from_slice(&value.bits.to_le_bytes()[..len]);
+        self.undefined[at..at + len].copy_from_slice(&value.undefined.to_le_bytes()[..len]);
     }
 
     /// Defines `bytes` at `at`, growing to hold them.
@@ -44,9 +65,9 @@ impl Bytes {
         // Wide loads may reach into the padding after the last byte.
         let len = self.len().max((at + bytes.len()).next_multiple_of(16));
         self.values.resize(len, 0);
-        self.defined.resize(len, false);
+        self.undefined.resize(len, u8::MAX);
         self.values[at..at + bytes.len()].copy_from_slice(bytes);
-        self.defined[at..at + bytes.len()].fill(true);
+        self.undefined[at..at + bytes.len()].fill(0);
     }
 }
 

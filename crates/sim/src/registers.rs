@@ -3,6 +3,8 @@
 //! Every register is a [`Row`]. A uniform register has one copy in hardware, so its row holds what each
 //! lane last put there, and a lane may read it only while that is what the hardware's copy holds.
 
+use std::collections::BTreeMap;
+
 use sassafras_isa::Reg;
 use sassafras_sm::{PerFile, RESERVED_GPRS, RegFile, Sm};
 
@@ -39,6 +41,8 @@ pub type Doubts = [Doubt; LANES];
 pub struct Registers {
     files: PerFile<Vec<Register>>,
     fresh_names: fastrand::Rng,
+    /// The undefined bits of each named value that also has defined ones.
+    partly_defined: BTreeMap<u64, u32>,
 }
 
 impl Registers {
@@ -54,7 +58,7 @@ impl Registers {
                 count as usize
             ]
         });
-        Self { files, fresh_names: fastrand::Rng::with_seed(0) }
+        Self { files, fresh_names: fastrand::Rng::with_seed(0), partly_defined: BTreeMap::new() }
     }
 
     /// Faults unless `first` can start an operand of `width` registers.
@@ -114,10 +118,31 @@ impl Registers {
             for lane in each(poison & described) {
                 let Doubt { bits, name } = known[lane];
                 named[lane] = Doubt { bits, name: if name == 0 { named[lane].name } else { name } };
+                if name == 0 && bits != u32::MAX {
+                    self.partly_defined.insert(named[lane].name, bits);
+                }
             }
         }
         self.set_doubts(reg, &named, poison);
         named
+    }
+
+    /// `doubt`, with no more undefined bits than the value of that name had at first.
+    pub fn narrowed(&self, doubt: Doubt) -> Doubt {
+        Doubt {
+            bits: doubt.bits & self.partly_defined.get(&doubt.name).unwrap_or(&u32::MAX),
+            ..doubt
+        }
+    }
+
+    /// The bits of a lane's value that are undefined.
+    pub fn undefined_bits(&self, reg: Reg, lane: usize) -> u32 {
+        let Register { row, described, doubts, .. } = &self.files[reg.file][usize::from(reg.index)];
+        match doubts {
+            _ if row.get(lane).is_some() => 0,
+            Some(known) if described >> lane & 1 == 1 => known[lane].bits,
+            _ => u32::MAX,
+        }
     }
 
     /// Describes what `lanes` of `reg` hold.

@@ -3,9 +3,11 @@
 use sassafras_isa::{Mod, Operand};
 
 use super::Step;
+use super::operands::nth;
 use crate::FaultKind;
 use crate::fault::{Checked, fail};
-use crate::memory::{self, DESCRIPTOR, STACK_TOP, find_global, offset_in};
+use crate::memory::{self, DESCRIPTOR, Partial, STACK_TOP, find_global, offset_in};
+use crate::registers::Doubt;
 use crate::row::{LANES, Lanes, Row, each, join, split};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -142,20 +144,21 @@ impl Step<'_> {
         })
     }
 
-    pub(super) fn get(&self, place: Place, word: usize, len: usize) -> Option<u32> {
+    pub(super) fn get(&self, place: Place, word: usize, len: usize) -> Partial {
         match place {
             Place::Global { buffer, at } => {
-                Some(memory::load(&self.device.buffers[buffer][at + 4 * word..][..len]))
+                Some(memory::load(&self.device.buffers[buffer][at + 4 * word..][..len])).into()
             }
             Place::Shared(at) => self.device.shared.load(at + 4 * word, len),
             Place::Local(at) => self.threads.local.load(at + 4 * word, len),
         }
     }
 
-    pub(super) fn put(&mut self, place: Place, word: usize, len: usize, value: Option<u32>) {
+    pub(super) fn put(&mut self, place: Place, word: usize, len: usize, value: Partial) {
         match place {
             Place::Global { buffer, at } => {
-                let bytes = value.expect("global stores were checked for poison").to_le_bytes();
+                let bytes =
+                    value.whole().expect("global stores were checked for poison").to_le_bytes();
                 self.device.buffers[buffer][at + 4 * word..][..len].copy_from_slice(&bytes[..len]);
             }
             Place::Shared(at) => self.device.shared.store(at + 4 * word, len, value),
@@ -181,18 +184,31 @@ impl Step<'_> {
     pub(super) fn load(&mut self, space: Space) -> Checked {
         let (size, addresses) = (self.size(), self.addresses(space, true)?);
         let words = &mut [Row::POISON; 4][..size.words()];
+        let mut partials = Vec::new();
         for lane in each(self.lanes) {
             let place = self.find(space, lane, addresses[lane], size.bytes)?;
             self.record(place, size);
             for (word, row) in words.iter_mut().enumerate() {
-                let bits = self.get(place, word, size.bytes_per_word());
-                row.set(lane, bits.map(|bits| size.extend(bits)));
+                let value = self.get(place, word, size.bytes_per_word());
+                row.set(lane, value.whole().map(|bits| size.extend(bits)));
+                if !matches!(value.undefined, 0 | u32::MAX) {
+                    row.values[lane] = size.extend(value.bits);
+                    partials.push((word, lane, size.extend(value.undefined)));
+                }
             }
         }
         if space == Space::Local {
             self.device.counts.local_bytes_loaded += self.traffic(size);
         }
-        self.write_words(0, words)
+        self.write_words(0, words)?;
+        for (word, lane, bits) in
+            partials.into_iter().filter(|_| !self.instruction.results[0].is_zero())
+        {
+            let (reg, doubts) =
+                (nth(self.instruction.results[0], word), [Doubt { bits, name: 0 }; LANES]);
+            self.threads.registers.set_doubts(reg, &doubts, 1 << lane);
+        }
+        Ok(())
     }
 
     pub(super) fn store(&mut self, space: Space) -> Checked {
@@ -202,7 +218,18 @@ impl Step<'_> {
             let place = self.find(space, lane, addresses[lane], size.bytes)?;
             self.record(place, size);
             for (word, row) in words.iter().enumerate() {
-                self.put(place, word, size.bytes_per_word(), row.get(lane));
+                let undefined = match self.operand(DATA) {
+                    Operand::Reg(first) if row.get(lane).is_none() => {
+                        self.threads.registers.undefined_bits(nth(first, word), lane)
+                    }
+                    _ => 0,
+                };
+                self.put(
+                    place,
+                    word,
+                    size.bytes_per_word(),
+                    Partial { bits: row.values[lane], undefined },
+                );
             }
         }
         if space == Space::Local {
@@ -238,7 +265,7 @@ impl Step<'_> {
             for (word, row) in words.iter_mut().enumerate() {
                 let bits =
                     self.launch.banks[usize::from(bank)].load(at + 4 * word, size.bytes_per_word());
-                row.set(lane, bits.map(|bits| size.extend(bits)));
+                row.set(lane, bits.whole().map(|bits| size.extend(bits)));
             }
         }
         self.write_words(0, words)

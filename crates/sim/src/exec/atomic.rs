@@ -91,11 +91,11 @@ impl Step<'_> {
         for lane in each(self.writers(space)) {
             let place = self.find(space, lane, addresses[lane], size.bytes)?;
             for (word, row) in old.iter_mut().enumerate().take(size.words()) {
-                row.set(lane, self.get(place, word, 4));
+                row.set(lane, self.get(place, word, 4).whole());
             }
             let value = new(lane, wide(&old, lane));
             for word in 0..size.words() {
-                self.put(place, word, 4, value.map(|value| split(value)[word]));
+                self.put(place, word, 4, value.map(|value| split(value)[word]).into());
             }
         }
         Ok(old)

@@ -18,11 +18,6 @@ pub fn select(condition: &Row, then: &Row, otherwise: &Row) -> Row {
 }
 
 impl Step<'_> {
-    pub(super) fn mov(&mut self) -> Checked {
-        let (value, width) = self.sized(0)?;
-        self.write_words(0, &value[..width])
-    }
-
     pub(super) fn mov64(&mut self) -> Checked {
         let words = [self.source(0)?, self.source(1)?];
         self.write_words(0, &words)

@@ -13,7 +13,7 @@ use crate::row::{Lanes, Row};
 use crate::timing::Access;
 
 /// Register `word` of the operand that starts at `first`.
-fn nth(first: Reg, word: usize) -> Reg {
+pub fn nth(first: Reg, word: usize) -> Reg {
     Reg::new(first.file, first.index + word as u8)
 }
 
@@ -80,7 +80,7 @@ impl Step<'_> {
             Operand::Bank { bank, offset } => {
                 let at =
                     self.find_constant(bank, constant_address(0, offset), width * 4, self.lanes)?;
-                let value = self.launch.banks[usize::from(bank)].load(at + word * 4, 4);
+                let value = self.launch.banks[usize::from(bank)].load(at + word * 4, 4).whole();
                 Ok(value.map_or(Row::POISON, Row::splat))
             }
             Operand::Target(_) => self.illegal(format!("source {slot} is not a value")),

@@ -1,7 +1,8 @@
 //! Logic by truth table, and the packing of predicates.
 //!
-//! These follow poison bit by bit, because ptxas keeps predicates in the bits of registers that it
-//! never clears. They also follow it by name, so that three exclusive ors can swap it.
+//! These follow poison bit by bit, as do moves, loads and stores, because compilers pack predicates
+//! into registers, undefined ones among them. They also follow it by name, so that three exclusive ors
+//! can swap it.
 
 use std::array;
 
@@ -11,7 +12,7 @@ use sassafras_sm::RegFile;
 use super::Step;
 use crate::fault::Checked;
 use crate::registers::{Doubt, Doubts};
-use crate::row::{Row, each, lanes_where};
+use crate::row::{LANES, Row, each, lanes_where};
 
 /// Applies a truth table to each bit of three words.
 fn look_up(table: u32, [a, b, c]: [u32; 3]) -> u32 {
@@ -67,18 +68,37 @@ impl Step<'_> {
         let doubts = array::from_fn(|lane| {
             let doubt =
                 doubt_after(table, array::from_fn(|at| (inputs[at].values[lane], given[at][lane])));
-            Doubt { bits: doubt.bits & mask, ..doubt }
+            self.threads.registers.narrowed(Doubt { bits: doubt.bits & mask, ..doubt })
         });
         (doubted(value, &doubts), Some(doubts))
     }
 
     fn write_doubted(&mut self, slot: usize, (value, doubts): (Row, Option<Doubts>)) -> Checked {
-        self.write(slot, value)?;
-        if let Some(doubts) = doubts.filter(|_| self.is_kept(slot)) {
-            let lanes = self.lanes & !self.undecided;
-            self.threads.registers.set_doubts(self.instruction.results[slot], &doubts, lanes);
+        let reg = self.instruction.results[slot];
+        if reg.is_zero() || doubts.is_none() && self.undecided == 0 {
+            return self.write(slot, value);
         }
+        self.threads.registers.check_operand(reg, 1, self.path)?;
+        let mut doubts = doubts.unwrap_or([Doubt::NONE; LANES]);
+        // Under an undefined guard, only the bits that the write would not change stay defined.
+        for lane in each(self.undecided) {
+            let old = self.threads.registers.read(reg, 0)?.values[lane];
+            let changed =
+                old ^ value.values[lane] | self.threads.registers.undefined_bits(reg, lane);
+            doubts[lane] = Doubt { bits: doubts[lane].bits | changed, name: 0 };
+        }
+        self.write(slot, value)?;
+        self.threads.registers.set_doubts(reg, &doubts, self.lanes);
         Ok(())
+    }
+
+    pub(super) fn mov(&mut self) -> Checked {
+        let (words, width) = self.sized(0)?;
+        if width == 2 || words[0].poison & self.lanes == 0 {
+            return self.write_words(0, &words[..width]);
+        }
+        let doubts = self.doubts(0, &words[0], u32::MAX);
+        self.write_doubted(0, (words[0], Some(doubts)))
     }
 
     pub(super) fn lop3(&mut self) -> Checked {

@@ -1,9 +1,10 @@
-use sassafras_isa::{Mod, Opcode, Operand};
+use sassafras_isa::{Mod, Opcode, Operand, Reg};
 use sassafras_sim::FaultKind::{Illegal, Memory, Poison};
+use sassafras_sm::RegFile;
 
 use crate::assemble::*;
 
-const UNWRITTEN: sassafras_isa::Reg = r(7);
+const UNWRITTEN: Reg = r(7);
 
 #[test]
 fn poison_spreads_through_arithmetic_to_a_store() {
@@ -51,8 +52,62 @@ fn exclusive_ors_swap_poison_without_spreading_it() {
 }
 
 #[test]
+fn predicates_and_uniform_registers_swap_poison_too() {
+    let (a, b) = (p(0), p(1));
+    let flip =
+        |to| op(Opcode::Plop3, &[], &[to, PT], &[a.into(), b.into(), PT.into(), imm(0x3c), imm(0)]);
+    let body = |is_right| {
+        let pick = op(
+            Opcode::Sel,
+            &[],
+            &[RESULT],
+            &[THREAD.into(), imm(9), if is_right { b } else { a }.into()],
+        );
+        vec![below(a, THREAD, 2), flip(a), flip(b), flip(a), pick]
+    };
+    only_when_right(body, [0, 1, 9, 9], Poison);
+
+    let [a, b] = [0, 1].map(|index| Reg::new(RegFile::UR, index));
+    let always = Reg::zero(RegFile::UP);
+    let flip = |to| {
+        op(
+            Opcode::Lop3,
+            &[],
+            &[to, always],
+            &[a.into(), b.into(), URZ.into(), imm(0x3c), not(always)],
+        )
+    };
+    let body = |is_right| {
+        vec![mov(b, imm(7)), flip(a), flip(b), flip(a), mov(RESULT, if is_right { a } else { b })]
+    };
+    only_when_right(body, [7; 4], Poison);
+}
+
+#[test]
+fn an_undefined_predicate_spoils_only_its_own_bit_of_a_spilled_word() {
+    let logic = |to, from: Reg, table, bits| {
+        op(Opcode::Lop3, &[], &[to, PT], &[from.into(), imm(bits), RZ.into(), imm(table), not(PT)])
+    };
+    let body = |is_right| {
+        vec![
+            logic(r(4), THREAD, 0xfc, 0),
+            logic(r(4), r(4), 0xfc, 0b100).when(p(3)),
+            // It changes places with a word that is wholly undefined, and is then spilled.
+            xor(r(4), r(4), UNWRITTEN),
+            xor(UNWRITTEN, r(4), UNWRITTEN),
+            mov(r(5), UNWRITTEN),
+            mov(r(6), Operand::Bank { bank: 0, offset: SM.cuda().stack_pointer.into() }),
+            store(Opcode::Stl, r(6), -4, r(5)),
+            load(Opcode::Ldl, r(4), r(6), -4).signals_write(0),
+            logic(RESULT, r(4), 0xc0, if is_right { 0b11 } else { 0b111 }).waits(0),
+        ]
+    };
+    only_when_right(body, [0, 1, 2, 3], Poison);
+}
+
+#[test]
 fn logic_follows_poison_bit_by_bit() {
-    let logic = |to, from: sassafras_isa::Reg, table, bits| {
+    let logic = |to, from: Reg, table, bits| {
         op(Opcode::Lop3, &[], &[to, PT], &[from.into(), imm(bits), RZ.into(), imm(table), not(PT)])
     };
     let (or, and) = (0xfc, 0xc0);
