@@ -11,13 +11,17 @@ WORKGROUP INPUTS(T) RESULTS(T)
 SPECIALS_KEPT
 void main() {
     OPERANDS
-    put(a + T(0)); put(a - T(0)); put(T(0) - a); put(a * T(0)); put(a - a); put(-(a - b)); put(a * T(1)); put(abs(a));
+    put(a + T(0)); put(a - T(0)); put(T(0) - a); put(a * T(0)); put(-(a - b)); put(a * T(1)); put(abs(a));
     put(T(!(a < b))); put(T(!(a >= b))); put(T(a == a)); put(T(a != b)); put(T(isnan(a))); put(T(isinf(a)));
     put(a < b ? a : b); put(floor(a)); put(ceil(a)); put(trunc(a));
 }
 //= zero-plus-zero each=float:32 $as=-0 ~=strict !results=0 len=2 plain
 SPECIALS_KEPT
 void main() { put(as[ID] + 0.0); put(0.0 - abs(as[ID])); }
+//= infinity-minus-itself each=float16_t:16,float:32,double:64 $as=inf alone unoptimised len=1 !results=1
+// Lavapipe folds this to 0.
+SPECIALS_KEPT
+void main() { OPERANDS put(T(isnan(a - a))); }
 //= nan-aware each=float:32,double:64 $float=any
 SPECIALS_KEPT
 spirv_instruction(set = "GLSL.std.450", id = 79) T nmin(T a, T b);

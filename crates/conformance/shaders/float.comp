@@ -12,8 +12,11 @@ void main() {
 //= remainder $as=-40..40/0.125 $bs=0.5,-2,4,1,-8
     put(mod(a, b)); put(mod(a, T(2)));
 //= rounding $as=-9..9/0.25,-1000..1000 $bs=-9..9
-    put(floor(a)); put(ceil(a)); put(trunc(a)); put(roundEven(a)); put(round(b * T(0.999))); put(fract(floor(a * T(4)) / T(4)));
+    put(floor(a)); put(ceil(a)); put(trunc(a)); put(roundEven(b)); put(round(b * T(0.999))); put(fract(floor(a * T(4)) / T(4)));
     T whole; put(modf(a, whole)); put(whole);
+//= ties $as=-7.5,-0.5,2.5,3.5 alone len=1 !results=-8,0,2,4
+    // Lavapipe rounds a double's ties the wrong way.
+    put(roundEven(a));
 //= order
     put(abs(a)); put(sign(floor(a))); put(min(a, b)); put(max(a, b)); put(clamp(a, min(b, c), max(b, c)));
     put(clamp(a, T(0), T(1))); put(step(floor(a), floor(b))); put(max(-a, abs(b)));
@@ -33,7 +36,8 @@ void main() {
 //= half-smoothstep $as=-4..0 $bs=1..4 $cs=-5..5 ~=abs:0.004 each=float16_t
     put(smoothstep(a, b, c));
 //= large-conversions $float=-2e9..2e9 each=float,double
-    put(T(int(a))); put(T(uint(abs(a) * T(2)))); put(T(int64_t(a * T(4294967296.0)))); put(T(uint64_t(abs(a) * T(8589934592.0))));
+    put(T(int(a) >> 8)); put(T(uint(abs(a) * T(2)) >> 8)); put(T(int64_t(a * T(4294967296.0)) >> 40)); put(T(uint64_t(abs(a) * T(8589934592.0)) >> 40));
+    put(T(int(a) & 0xfff)); put(T(uint64_t(abs(a) * T(4096)) & 0xfffff));
 //= from-large-integers $float=-2e9..2e9 ~=ulp:1 each=float,double
     put(T(int(a) ^ 0x555)); put(T(uint(int(a)))); put(T(int64_t(a) * 0x7654321)); put(T(uint64_t(int64_t(a))));
 //=

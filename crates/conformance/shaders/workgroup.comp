@@ -80,15 +80,27 @@ void main() {
     put(U[ID]);
 }
 //= float-atomics each=stored,tile
+WORKGROUP INPUTS(float) RESULTS(float)
+layout(binding = 2) buffer Stored { float stored[64]; };
+shared float tile[64];
+void main() {
+    T[ID] = cs[ID];
+    put(atomicAdd(T[ID], as[ID])); put(atomicExchange(T[ID], bs[ID]));
+    barrier();
+    atomicAdd(T[ID % 3], as[ID]);
+    barrier();
+    put(T[ID]);
+}
+//= float-extremes each=stored,tile
 #extension GL_EXT_shader_atomic_float2 : require
 WORKGROUP INPUTS(float) RESULTS(float)
 layout(binding = 2) buffer Stored { float stored[64]; };
 shared float tile[64];
 void main() {
     T[ID] = cs[ID];
-    put(atomicAdd(T[ID], as[ID])); put(atomicMin(T[ID], bs[ID])); put(atomicMax(T[ID], as[ID])); put(atomicExchange(T[ID], bs[ID]));
+    put(atomicMin(T[ID], bs[ID])); put(atomicMax(T[ID], as[ID]));
     barrier();
-    atomicAdd(T[ID % 3], as[ID]); atomicMin(T[3], as[ID]); atomicMax(T[4], bs[ID]);
+    atomicMin(T[3], as[ID]); atomicMax(T[4], bs[ID]);
     barrier();
     put(T[ID]);
 }

@@ -8,8 +8,9 @@ use std::sync::{Mutex, Once};
 
 use anyhow::{Result, anyhow, ensure};
 
-/// How many cases a group of failures names.
-const NAMED: usize = 6;
+/// How many failures of one kind are shown, and how many more are named.
+const SHOWN: usize = 3;
+const NAMED: usize = 40;
 
 /// One of several equal shares of a list, written `I/N`.
 #[derive(Clone, Copy, Debug)]
@@ -78,16 +79,18 @@ impl Failures {
         result.map_err(keep).ok()
     }
 
-    /// Prints one message for each cause, the commonest first, and fails if there is any.
+    /// Prints a few messages for each cause, the commonest first, and fails if there is any.
     pub fn report(self) -> Result<()> {
         let mut groups: Vec<_> = self.0.into_inner().unwrap().into_values().collect();
         groups.sort_by_key(|group| std::cmp::Reverse(group.len()));
         for group in &mut groups {
             group.sort();
-            println!("\n{} x {}: {}", group.len(), group[0].0, group[0].1);
-            let others: Vec<&str> = group[1..].iter().take(NAMED).map(|it| it.0.as_str()).collect();
-            if !others.is_empty() {
-                println!("  also: {}", others.join(", "));
+            let (shown, named) = group.split_at(group.len().min(SHOWN));
+            println!("\n== {} of one kind", group.len());
+            shown.iter().for_each(|(case, message)| println!("{case}: {message}"));
+            let named: Vec<&str> = named.iter().take(NAMED).map(|it| it.0.as_str()).collect();
+            if !named.is_empty() {
+                println!("also: {}", named.join(", "));
             }
         }
         let count: usize = groups.iter().map(Vec::len).sum();

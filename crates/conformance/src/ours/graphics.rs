@@ -18,9 +18,8 @@ pub fn work(shader: &Shader, work: &Work) -> run::Work {
         Work::Vertices(it) => {
             let vertices =
                 it.values.iter().map(|values| attributes(&it.words, |index| values[index]));
-            run::Work::Vertices {
-                first: it.first,
-                instance: it.instance,
+            // The hardware counts instances from 0, and the shader adds the first.
+run::Work::Vertices { first: it.first, instance: 0,
                 vertices: vertices.collect(),
             }
         }
