@@ -63,6 +63,11 @@ impl Facts {
     pub fn of_input(op: Op, shader: &Shader) -> Option<Self> {
         match op {
             Op::Builtin(builtin) => Some(Self::of_builtin(builtin, shader.stage)),
+            Op::Param(index) => {
+                let param = &shader.params[usize::from(index)];
+                let ty = param.ty.value_type();
+                Some(Self::exactly(ty, 0).in_low_bits(ty, param.align_log2.into()))
+            }
             _ => None,
         }
     }

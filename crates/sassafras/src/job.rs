@@ -12,6 +12,9 @@ use crate::{Error, Options, Stats};
 pub(crate) struct Job<'a> {
     pub shader: ir::Shader,
     pub target: Target,
+    pub optimises: bool,
+    /// The registers that the optimiser may count on.
+    pub room: sassafras_opt::Budget,
     pub allocator: Allocator,
     pub timing: sched::Context,
     pub stats: Stats,
@@ -25,9 +28,10 @@ pub(crate) struct Job<'a> {
 impl<'a> Job<'a> {
     pub fn new(shader: ir::Shader, options: &'a Options) -> Result<Self, Error> {
         let (sm, abi) = (options.sm, Abi::new(options.sm, &shader));
+        let gprs = register_bound(&shader, options)?;
         let mut allocator = Allocator::new(Budget {
             sm,
-            gprs: register_bound(&shader, options)?,
+            gprs,
             stack_pointer: abi.stack_top.map(|_| Abi::STACK_POINTER),
             reserved_uniforms: abi.reserved_uniforms,
         });
@@ -36,6 +40,8 @@ impl<'a> Job<'a> {
             timing: sched::Context { sm, output_registers: output_registers(&shader) },
             shader,
             target: Target { sm, abi },
+            optimises: false,
+            room: sassafras_opt::Budget { sm, gprs },
             allocator,
             stats: Stats::default(),
             origins: Vec::new(),

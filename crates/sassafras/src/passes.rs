@@ -3,11 +3,12 @@
 use std::time::{Duration, Instant};
 
 use sassafras_ir::{self as ir, Form, Problem};
+use sassafras_opt as opt;
 use sassafras_regalloc::Techniques;
 use sassafras_sched as sched;
 use sassafras_select as select;
 
-use self::Run::{Enable, Fit, Rewrite};
+use self::Run::{Enable, EnableOptimiser, Fit, Optimise, Rewrite};
 use crate::job::Job;
 use crate::{Compiled, Error, Options, Shader};
 
@@ -25,6 +26,9 @@ enum Run {
     Fit(fn(&mut Job) -> Result<(), Problem>),
     /// Switches on a part of the passes that follow.
     Enable(Techniques),
+    EnableOptimiser,
+    /// Runs only if the optimiser has been switched on.
+    Optimise(fn(&mut Job)),
 }
 
 impl Pass {
@@ -42,6 +46,14 @@ impl Pass {
 }
 
 const PASSES: &[Pass] = &[
+    Pass::new("optimise", EnableOptimiser).optional(),
+    Pass::new("simplify", Optimise(|job| opt::simplify(&mut job.shader))).optional(),
+    Pass::new("unroll", Optimise(|job| opt::unroll(&mut job.shader))).optional(),
+    Pass::new("flatten", Optimise(|job| opt::flatten(&mut job.shader))).optional(),
+    Pass::new("join", Optimise(|job| opt::join(&mut job.shader, job.room))).optional(),
+    Pass::new("fuse", Optimise(|job| opt::fuse(&mut job.shader))).optional(),
+    Pass::new("hoist", Optimise(|job| opt::hoist(&mut job.shader, job.room))).optional(),
+    Pass::new("exits", Optimise(|job| opt::shorten_exits(&mut job.shader))).optional(),
     Pass::new("expand", Fit(|job| select::expand(&mut job.shader, job.target.sm))),
     Pass::new("normalize", Rewrite(|job| select::normalize(&mut job.shader))),
     Pass::new("select", Fit(|job| select::select(&mut job.shader, &job.target))),
@@ -181,12 +193,14 @@ fn run_passes(
     {
         let start = Instant::now();
         match pass.run {
-            Rewrite(run) => run(&mut job),
+            Optimise(_) if !job.optimises => continue,
+            Rewrite(run) | Optimise(run) => run(&mut job),
+            EnableOptimiser => job.optimises = true,
             Fit(run) => run(&mut job)?,
             Enable(techniques) => job.allocator.techniques |= techniques,
         }
         after_pass(pass.info, start.elapsed(), &mut job.shader);
-        if options.check && !matches!(pass.run, Enable(_)) {
+        if options.check && !matches!(pass.run, Enable(_) | EnableOptimiser) {
             let finding = ir::verify(&job.shader).and_then(|()| (pass.check)(&job));
             finding
                 .map_err(|problem| Error::fault(pass.info.name, problem.pos, problem.message))?;

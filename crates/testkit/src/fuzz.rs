@@ -26,6 +26,8 @@ pub struct Case {
     pub max_regs: Option<u32>,
     /// An optional pass that is switched off.
     pub skipped: Option<&'static str>,
+    /// Whether the optimiser runs. What it leaves is much easier to allocate.
+    pub is_optimised: bool,
     /// Whether the selected code gets further operand constraints.
     pub is_constrained: bool,
     /// Whether the code is also run, or only checked.
@@ -69,7 +71,8 @@ impl Case {
         let optional: Vec<_> =
             passes().filter(|pass| pass.optional).map(|pass| pass.name).collect();
         let skipped = rng.choice(optional).filter(|_| rng.u32(..3) == 0);
-        Self { seed, sm, max_regs, skipped, is_constrained: rng.u32(..3) == 0, is_simulated: true }
+        let (is_constrained, is_optimised) = (rng.u32(..3) == 0, rng.bool());
+        Self { seed, sm, max_regs, skipped, is_optimised, is_constrained, is_simulated: true }
     }
 
     pub fn run(self) -> Result<Report, Failure> {
@@ -120,9 +123,13 @@ impl Case {
         })
     }
 
+    fn skipped_passes(self) -> impl Iterator<Item = &'static str> {
+        self.skipped.into_iter().chain((!self.is_optimised).then_some("optimise"))
+    }
+
     fn compile(self, shader: &Shader) -> Result<(Compiled, Report), sassafras::Error> {
         let options = Options::new(self.sm).max_regs(self.max_regs).check(true);
-        let options = self.skipped.into_iter().fold(options, Options::skip_pass);
+        let options = self.skipped_passes().fold(options, Options::skip_pass);
         let [mut before, mut after] = [PerFile::default(); 2];
         let compiled = compile_tampered(
             &sassafras::Shader::from_ir(shader.clone())?,
@@ -146,7 +153,7 @@ impl fmt::Display for Case {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "seed {} (--sm {}", self.seed, self.sm.number())?;
         self.max_regs.iter().try_for_each(|limit| write!(f, " --max-regs {limit}"))?;
-        self.skipped.iter().try_for_each(|pass| write!(f, " --skip-pass {pass}"))?;
+        self.skipped_passes().try_for_each(|pass| write!(f, " --skip-pass {pass}"))?;
         f.write_str(if self.is_constrained { ", with added constraints)" } else { ")" })
     }
 }

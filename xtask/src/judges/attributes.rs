@@ -28,7 +28,9 @@ const FRAGMENT: &str = r#"Shader(version: 1, name: "f", stage: Fragment,
 )"#;
 
 fn trace(sm: Sm, source: &str) -> Trace {
-    let compiled = compile(&Shader::from_ron(source).unwrap(), &Options::new(sm)).unwrap();
+    let compiled =
+        compile(&Shader::from_ron(source).unwrap(), &Options::new(sm).skip_pass("optimise"))
+            .unwrap();
     Trace::of(sm, compiled.code()).unwrap()
 }
 

@@ -45,6 +45,6 @@ fn compare(sm: Sm, case: &Case, kernel: &sassafras_cubin::Kernel) -> Result<()> 
     };
     let program = sassafras_device::program(kernel, [THREADS, 1, 1]);
     check(sassafras_sim::run(&program, &workload, &options)).context("in ptxas's code")?;
-    let compiled = compile(&Shader::from_ir(shader)?, &Options::new(sm))?;
+    let compiled = compile(&Shader::from_ir(shader)?, &Options::new(sm).skip_pass("optimise"))?;
     check(simulate(&compiled, &workload, &options)).context("in our code")
 }

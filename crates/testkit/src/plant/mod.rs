@@ -49,7 +49,7 @@ pub fn trial(seed: u64) -> Option<Trial> {
     let case = Case { max_regs: Some(TIGHTEST_BUDGET + rng.u32(..4)), ..Case::new(seed) };
     let (program, workload) = generate(seed);
     let shader = Shader::from_ir(program).expect("a random program is valid");
-    let options = Options::new(case.sm).max_regs(case.max_regs);
+    let options = Options::new(case.sm).max_regs(case.max_regs).skip_pass("optimise");
 
     let mut planted = None;
     let faulty = tampered(&shader, &options, |allocated| {

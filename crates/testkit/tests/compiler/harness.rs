@@ -118,9 +118,10 @@ impl Kernel {
         exact_outcome(self.shader.ir(), &self.workload).unwrap_or_else(|fault| panic!("{fault}"))
     }
 
-    /// Asserts that the code gives what the interpreter does.
+    /// Asserts that the code gives what the interpreter does. The optimiser is off, so that the back
+    /// end gets the kernel as it is written.
     pub fn run(&self, options: Options) -> Ran {
-        let options = options.check(true);
+        let options = options.check(true).skip_pass("optimise");
         let ran =
             Ran::new(&self.workload, |observe| compile_observed(&self.shader, &options, observe));
         assert!(ran.outcome == self.interpret(), "{options:?} differs:\n{}", ran.listing());

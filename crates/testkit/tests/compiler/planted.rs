@@ -20,7 +20,7 @@ struct Faulty<'a, F> {
 
 impl<F: Fn(&mut Shader)> Faulty<'_, F> {
     fn compile(&self, check: bool) -> Result<Compiled, Error> {
-        let options = Options::new(self.sm).check(check);
+        let options = Options::new(self.sm).check(check).skip_pass("optimise");
         compile_tampered(&self.kernel.shader, &options, |pass, shader| {
             if pass == self.pass {
                 (self.fault)(shader);
@@ -162,13 +162,15 @@ fn a_uniform_write_under_divergence() {
     // That finding was the verifier's, which runs first. The allocation checker does not rely on it.
     let (mut selected, mut finding) = (Vec::new(), Ok(()));
     let budget = Budget { sm: faulty.sm, gprs: 32, stack_pointer: None, reserved_uniforms: 6 };
-    compile_tampered(&kernel.shader, &Options::default(), |pass, shader| match pass {
-        "select" => selected.push(shader.function.clone()),
-        "slots" => {
-            (faulty.fault)(shader);
-            finding = sassafras_regalloc::check(&selected, shader, &budget);
+    compile_tampered(&kernel.shader, &Options::default().skip_pass("optimise"), |pass, shader| {
+        match pass {
+            "select" => selected.push(shader.function.clone()),
+            "slots" => {
+                (faulty.fault)(shader);
+                finding = sassafras_regalloc::check(&selected, shader, &budget);
+            }
+            _ => {}
         }
-        _ => {}
     })
     .unwrap();
     assert!(finding.unwrap_err().message.contains("under divergence"));

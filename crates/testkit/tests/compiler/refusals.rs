@@ -6,7 +6,9 @@ use sassafras_sm::RegFile;
 use crate::harness::{Kernel, budget, every_sm, load, store};
 
 fn refusal(kernel: &Kernel, options: Options) -> Error {
-    compile(&kernel.shader, &options.check(true)).map(|code| code.listing()).unwrap_err()
+    compile(&kernel.shader, &options.check(true).skip_pass("optimise"))
+        .map(|code| code.listing())
+        .unwrap_err()
 }
 
 /// The first number in the error's help.
