@@ -158,8 +158,10 @@ impl Trial<'_> {
 
     fn lavapipe(&self, module: &Module) -> Result<Results> {
         let Judge { toolchain, loader, .. } = self.judge;
-        with_driver(loader, |driver| driver.run(toolchain, module, self.comparison.inputs))
-            .context("lavapipe")
+        with_driver(loader, |driver| {
+            driver.run(&self.case.name, toolchain, module, self.comparison.inputs)
+        })
+        .context("lavapipe")
     }
 
     fn ours(&self, words: &[u32], setting: &Setting, theirs: Option<&Results>) -> Result<usize> {

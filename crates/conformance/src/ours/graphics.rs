@@ -19,9 +19,7 @@ pub fn work(shader: &Shader, work: &Work) -> run::Work {
             let vertices =
                 it.values.iter().map(|values| attributes(&it.words, |index| values[index]));
             // The hardware counts instances from 0, and the shader adds the first.
-run::Work::Vertices { first: it.first, instance: 0,
-                vertices: vertices.collect(),
-            }
+            run::Work::Vertices { first: it.first, instance: 0, vertices: vertices.collect() }
         }
         Work::Triangle(triangle) => {
             let is_per_sample = triangle.samples > 1 && shader.modes.contains(Modes::PER_SAMPLE);

@@ -15,7 +15,7 @@ use crate::module::Module;
 use crate::toolchain::Toolchain;
 
 /// How long one run may take.
-const TIME_LIMIT_NS: u64 = 120_000_000_000;
+const TIME_LIMIT_NS: u64 = 60_000_000_000;
 
 pub struct Driver(Device);
 
@@ -37,7 +37,13 @@ impl Driver {
         Device::open(loader, Purpose::Run).map(Self)
     }
 
-    pub fn run(&self, toolchain: &Toolchain, module: &Module, inputs: &Inputs) -> Result<Results> {
+    pub fn run(
+        &self,
+        name: &str,
+        toolchain: &Toolchain,
+        module: &Module,
+        inputs: &Inputs,
+    ) -> Result<Results> {
         let run = Run::new(&self.0, toolchain, inputs)?;
         let linked = inputs.linked(|index| run.buffers[index].address);
         run.buffers.iter().zip(&linked).for_each(|(buffer, bytes)| buffer.write(bytes));
@@ -55,7 +61,7 @@ impl Driver {
         for (image, placed) in inputs.images.iter().zip(&run.images).filter(|it| it.0.is_output()) {
             run.scope.download(run.commands, image, placed);
         }
-        run.submit(self.0.queue)?;
+        run.submit(self.0.queue, name)?;
         let mut buffers: Vec<_> = run.buffers.iter().map(Mapped::read).collect();
         inputs.unlink(&mut buffers);
         let images = run.images.iter().map(|placed| placed.texels.read()).collect();
@@ -207,7 +213,7 @@ impl<'a> Run<'a> {
         Ok(())
     }
 
-    fn submit(&self, queue: vk::Queue) -> Result<()> {
+    fn submit(&self, queue: vk::Queue, name: &str) -> Result<()> {
         let raw = self.scope.raw;
         // SAFETY: all that the commands use lives as long as the scope.
         let waited = unsafe {
@@ -224,7 +230,7 @@ impl<'a> Run<'a> {
         };
         if waited == Err(vk::Result::TIMEOUT) {
             // Nothing stops a running shader, and every way out would wait for it.
-            eprintln!("error: a shader does not end on the driver; `--verbose` names it");
+            eprintln!("error: {name} does not end on the driver");
             std::process::abort();
         }
         Ok(waited?)
