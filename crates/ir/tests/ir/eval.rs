@@ -1,7 +1,8 @@
 //! `Arith::eval` against values worked out from each operation's definition.
 
 use sassafras_ir::Arith::{self, *};
-use sassafras_ir::Type::{self, Bool, F32, U32, U64};
+use sassafras_ir::Type::{self, Bool, F16, F32, F64, U32, U64};
+use sassafras_ir::{FloatMode, float};
 use strum::VariantArray;
 
 const ONES: u64 = 0xffff_ffff;
@@ -19,6 +20,10 @@ const ODD_NAN: u64 = 0xffc0_0001;
 
 const fn f(number: f32) -> u64 {
     number.to_bits() as u64
+}
+
+const fn d(number: f64) -> u64 {
+    number.to_bits()
 }
 
 /// The operation, its generic type, its operands and its result.
@@ -150,6 +155,51 @@ const CASES: &[(Arith, Type, &[u64], u64)] = &[
     (Pack, U32, &[2, 1], 0x1_0000_0002),
     (FloatBits, U32, &[ODD_NAN], ODD_NAN),
     (BitsToFloat, U32, &[ODD_NAN], ODD_NAN),
+    (Index, U32, &[1 << 32, ONES, 12], ONES - 11),
+    (BitMask, U32, &[4, 3], 0x70),
+    (BitMask, U32, &[0, 32], ONES),
+    (BitMask, U32, &[28, 99], 0xf000_0000),
+    (BitMask, U32, &[32, 1], 0),
+    (UExtract, U32, &[0x1234_5678, 8, 12], 0x456),
+    (UExtract, U32, &[ONES, 0, 32], ONES),
+    (UExtract, U32, &[ONES, 32, 0], 0),
+    (SExtract, U32, &[0x1234_5678, 0, 4], 0xffff_fff8),
+    (SExtract, U32, &[MIN, 0, 32], MIN),
+    (SExtract, U32, &[ONES, 5, 0], 0),
+    (Permute, U32, &[0x3322_1100, 0xf766_5544, 0x1074], 0x1100_f744),
+    (Permute, U32, &[0x3322_1100, 0xf766_5544, 0xbf77], 0x00ff_f7f7),
+    (UDot4, U32, &[0xff01_0203, 0xff04_0506, 1], 255 * 255 + 33),
+    (SDot4, U32, &[0xff01_0203, 0xff04_0506, 1], 34),
+    (SUDot4, U32, &[0xff01_0203, 0xff04_0506, 1], (33 - 255_i32) as u32 as u64),
+    // 2048 + 1 and 2050 + 1 are both half way between two halves.
+    (FAdd, F16, &[0x6800, 0x3c00], 0x6800),
+    (FAdd, F16, &[0x6801, 0x3c00], 0x6802),
+    (FMul, F16, &[0x7bff, 0x4000], 0x7c00),
+    (FMul, F16, &[3, 0x3800], 2),
+    (FSub, F16, &[0x7c00, 0x7c00], 0x7fff),
+    // 3 * 683 is 2049, a tie that the least denormal breaks. An f32 in between would lose it.
+    (FFma, F16, &[0x4200, 0x6156, 1], 0x6801),
+    (FAdd, F64, &[d(0.1), d(0.2)], d(0.300_000_000_000_000_04)),
+    (FLt, F64, &[d(1.0), d(1.0) + 1], 1),
+    (UToF16, U32, &[65_519], 0x7bff),
+    (UToF16, U32, &[65_520], 0x7c00),
+    (SToF16, U64, &[MAX64], 0xbc00),
+    (UToF64, U64, &[MAX64], d(18_446_744_073_709_551_616.0)),
+    (SToF64, U32, &[MIN], d(-2_147_483_648.0)),
+    (ToF16, F32, &[f(1.0 / 3.0)], 0x3555),
+    // Just over half way, which a detour through f32 would round down.
+    (ToF16, F64, &[d(2049.0) + 1], 0x6801),
+    (ToF32, F16, &[1], f(1.0 / 16_777_216.0)),
+    (ToF32, F64, &[d(1e300)], INFINITY),
+    (ToF64, F32, &[MINUS_ZERO], MIN64),
+    (FToS, F16, &[0xfc00], MIN),
+    (FToU, F64, &[d(4_294_967_294.5)], ONES - 1),
+    (FToU, F64, &[MAX64], MIN),
+    (DoubleBits, U32, &[MAX64], MAX64),
+    (BitsToDouble, U32, &[MAX64], MAX64),
+    (PackHalves, U32, &[0xffff, 0x3c00], 0x3c00_ffff),
+    (LowHalf, U32, &[0x3c00_ffff], 0xffff),
+    (HighHalf, U32, &[0x3c00_ffff], 0x3c00),
 ];
 
 #[test]
@@ -173,5 +223,83 @@ fn every_operation_has_a_case() {
 fn division_by_zero_gives_some_value_of_the_type() {
     for op in [UDiv, URem, SDiv, SRem] {
         assert!(op.eval(U32, [MIN, 0, 0]) <= ONES, "{op:?}");
+    }
+}
+
+#[test]
+fn modes_flush_and_truncate() {
+    let (flush, toward_zero) = (FloatMode::FLUSH, FloatMode::TOWARD_ZERO);
+    for (op, mode, ty, operands, expected) in [
+        (FAdd, flush, F32, [MINUS_ZERO + 1, MINUS_ZERO, 0], MINUS_ZERO),
+        (FMul, flush, F32, [f(f32::MIN_POSITIVE), f(-0.5), 0], MINUS_ZERO),
+        (FGt, flush, F32, [1, ZERO, 0], 0),
+        (Ceil, flush, F32, [1, 0, 0], ZERO),
+        (Select, flush, F32, [1, 1, 0], 1),
+        (FAdd, flush, F16, [1, 1, 0], 2),
+        (ToF32, flush, F64, [d(1e-40), 0, 0], ZERO),
+        (FSub, toward_zero, F32, [ONE, 1, 0], ONE - 1),
+        (FSub, toward_zero, F64, [d(1.0), 1, 0], d(1.0) - 1),
+        (FSub, toward_zero, F32, [ONE, ONE, 0], ZERO),
+        (FMul, toward_zero, F32, [f(f32::MAX), f(-2.0), 0], f(f32::MIN)),
+        (FMul, toward_zero, F32, [INFINITY, ONE, 0], INFINITY),
+        (UToF, toward_zero, U32, [ONES, 0, 0], f(4_294_967_296.0) - 1),
+        (ToF16, toward_zero, F32, [f(-1e9), 0, 0], 0xfbff),
+    ] {
+        assert_eq!(op.eval_in(mode, ty, operands), expected, "{op:?} {mode:?} {operands:#x?}");
+    }
+}
+
+/// Bits with few set or few clear, and exponents that are often close, so that ties and cancellation occur.
+fn tricky(rng: &mut fastrand::Rng, ty: Type) -> u64 {
+    let noise = rng.u64(..) & rng.u64(..) & u64::MAX << rng.u32(..ty.bits());
+    let near = float::encode(ty, [0.0, 1.0, -1.0, 3.0, f64::INFINITY][rng.usize(..5)]);
+    (if rng.bool() {
+        near ^ noise >> rng.u32(..64)
+    } else {
+        near.wrapping_sub(noise >> rng.u32(..64))
+    }) & ty.mask()
+}
+
+#[test]
+fn arithmetic_agrees_with_the_hosts() {
+    let mut rng = fastrand::Rng::with_seed(1);
+    for _ in 0..20_000 {
+        let bits = [(); 3].map(|()| tricky(&mut rng, F32));
+        let [x, y, z] = bits.map(|bits| f32::from_bits(bits as u32));
+        for (op, host) in
+            [(FAdd, x + y), (FSub, x - y), (FMul, x * y), (FFma, x.mul_add(y, z)), (FDiv, x / y)]
+        {
+            assert_eq!(
+                op.eval(F32, bits),
+                if host.is_nan() { NAN } else { f(host) },
+                "{op:?} {bits:#x?}"
+            );
+        }
+        if !x.is_nan() {
+            assert_eq!(ToF16.eval(F32, bits), half::f16::from_f32(x).to_bits().into(), "{x:e}");
+        }
+        let bits = [(); 3].map(|()| tricky(&mut rng, F64));
+        let [x, y, z] = bits.map(f64::from_bits);
+        for (op, host) in [(FAdd, x + y), (FSub, x - y), (FMul, x * y), (FFma, x.mul_add(y, z))] {
+            assert_eq!(
+                op.eval(F64, bits),
+                if host.is_nan() { float::nan(F64) } else { d(host) },
+                "{op:?} {bits:#x?}"
+            );
+        }
+        assert_eq!(SToF.eval(U64, bits), f(bits[0] as i64 as f32));
+        assert_eq!(UToF64.eval(U64, bits), d(bits[0] as f64));
+    }
+}
+
+#[test]
+fn a_truncated_product_is_the_largest_float_within_the_exact_one() {
+    let mut rng = fastrand::Rng::with_seed(2);
+    for ty in [F16, F32].repeat(5_000) {
+        let bits = [(); 3].map(|()| tricky(&mut rng, ty));
+        let exact = (float::decode(ty, bits[0]) * float::decode(ty, bits[1])).abs();
+        let result = FMul.eval_in(FloatMode::TOWARD_ZERO, ty, bits);
+        let [within, next] = [result, result + 1].map(|bits| float::decode(ty, bits).abs());
+        assert!(!exact.is_finite() || within <= exact && exact < next, "{ty} {bits:#x?}");
     }
 }

@@ -165,3 +165,33 @@ fn short_texts_cannot_ask_for_unbounded_work() {
         assert_eq!(read(&text).unwrap_err().kind, ProblemKind::Limit, "{text:.300}");
     }
 }
+
+#[test]
+fn narrow_floats_promises_and_images() {
+    for (body, expected) in [
+        (r#"("x", F16(@65520.0))"#, "out of range for F16"),
+        (r#"("x", FAdd(F16(1.0), @"a"))"#, "`ToF16`, `ToF32` or `ToF64` converts it"),
+        (r#"("x", @Sin(F64(1.0)))"#, "Sin takes F32 or F16, not F64"),
+        (r#"("x", Float([Fast, @Flushed], "a"))"#, "did you mean `Flush`?"),
+        (r#"("x", Load(@I8, At("p", 0)))"#, "unknown type `I8`"),
+        (r#"@Store(At("p", 0), "a", U8)"#, "takes one U32"),
+        (r#"@Store(Known(At("p", 0), ReadOnly), 1)"#, "only a load can be `ReadOnly`"),
+        (r#"("x", Load(U32, Known(Global("p"), Private, @12)))"#, "power of two"),
+        (r#"("x", @Load(U32, Known(Shared(0), Private, 1, 3)))"#, "has no variable 3"),
+        (r#"("x", @Derivative(FineX, "a"))"#, "only a fragment shader"),
+        (
+            r#"("x", @Fetch(texture: "n", coordinates: [0, 0, 0], shape: Cube))"#,
+            "an image of that shape",
+        ),
+        (
+            r#"("x", @Fetch(texture: "n", coordinates: [0, 0], shape: D2Array))"#,
+            "`layer` is missing",
+        ),
+        (r#"("x", Fetch(texture: "n", coordinates: [0, 0], sample: @1))"#, "takes no `sample`"),
+        (r#"("x", Sample("n", @[0.5, 0.5, 0.5], 0.0))"#, "`coordinates` must be 2 of F32"),
+        (r#"("x", Sample(texture: "n", coordinates: [0, 0], level: 0, bias: @1))"#, "only one of"),
+        (r#"("x", @Gather(texture: "n", coordinates: [0, 0], channel: 4))"#, "channels 0 to 3"),
+    ] {
+        refused(&with_body(body), expected);
+    }
+}

@@ -1,7 +1,11 @@
 //! `docs/ron.md` is complete, and its examples are right.
 
-use sassafras_ir::ron::{PLACES, operations, read};
-use sassafras_ir::{AtomicOp, Axis, Interpolation, ParamType, Scope, Shuffle, Vote};
+use sassafras_ir::ron::words::{FLOAT_MODES, IMAGE_SHAPES, MODES};
+use sassafras_ir::ron::{PLACES, SPECIAL_OUTPUTS, operations, read, write};
+use sassafras_ir::{
+    AtomicOp, Axis, Convention, Derivative, Hint, Interpolation, Narrow, ParamType, Sampling,
+    Scope, Sharing, Shuffle, Vote,
+};
 use strum::VariantArray;
 
 use super::{assert_is_ron, repository, with_body};
@@ -16,6 +20,10 @@ fn mentions(text: &str, word: &str) -> bool {
 
 fn names<T: VariantArray + Copy + Into<&'static str>>() -> Vec<&'static str> {
     T::VARIANTS.iter().map(|&variant| variant.into()).collect()
+}
+
+fn words<T>(table: &[(&'static str, T)]) -> Vec<&'static str> {
+    table.iter().map(|&(word, _)| word).collect()
 }
 
 #[test]
@@ -47,6 +55,16 @@ fn every_mode_is_mentioned() {
         names::<Scope>(),
         names::<Shuffle>(),
         names::<Vote>(),
+        names::<Convention>(),
+        names::<Derivative>(),
+        names::<Hint>(),
+        names::<Narrow>(),
+        names::<Sampling>(),
+        names::<Sharing>(),
+        words(FLOAT_MODES),
+        words(IMAGE_SHAPES),
+        words(MODES),
+        SPECIAL_OUTPUTS.into(),
     ];
     let missing: Vec<_> = modes.concat().into_iter().filter(|it| !mentions(&manual, it)).collect();
     assert_eq!(missing, [""; 0]);
@@ -60,6 +78,8 @@ fn every_example_reads() {
     assert!(examples.len() >= 4);
     for example in examples {
         assert_is_ron(example);
-        read(example).unwrap_or_else(|problem| panic!("{problem} in{example}"));
+        let written =
+            write(&read(example).unwrap_or_else(|problem| panic!("{problem} in{example}")));
+        assert_eq!(write(&read(&written).unwrap()), written);
     }
 }

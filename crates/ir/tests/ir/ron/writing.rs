@@ -106,3 +106,52 @@ fn dumps_read_back_word_for_word() {
 fn damaged_dumps_never_panic() {
     super::damage::try_damaged_copies(&[SELECTED.into(), CODE.into()], 4000);
 }
+
+const RICH: &str = r#"Shader(
+    version: 1,
+    name: "main",
+    stage: Fragment,
+    modes: [EarlyFragmentTests, DepthLess],
+    convention: Driver,
+    params: [
+        ("p", Ptr, 16),
+        ("t", Texture),
+        ("root", Block, 40),
+    ],
+    inputs: [
+        ("uv", F32x2, 3, Linear, Centroid, 2),
+    ],
+    outputs: [
+        ("o", F32, 0, 1),
+        ("mask", SampleMask),
+    ],
+    blocks: [
+        (name: "entry", hint: Flatten, body: [
+            ("p", Param("p")),
+            ("t", Param("t")),
+            ("b", Load(S8, Params(16, 3))),
+            (["h", "k"], Load(F16x2, Known(Global("p"), ReadOnly))),
+            Store(Known(Global("p", 2), Coherent, 16, 7), "b", U16),
+            ("x", Float([Fast, Flush], ToF32("h"))),
+            ("y", Float(TowardZero, FAdd(F64(0.1), BitsToDouble(0xfff8000000000001)))),
+            ("z", FMin(F16(-inf), LowHalf(0x7e01))),
+            (["u", "v"], InputAtOffset("uv", [0.25, "x"])),
+            ("d", Derivative(FineY, "u")),
+            ("helper", IsHelper),
+            When("helper", Demote),
+            ("s", Sample(texture: "t", coordinates: ["u", "v"], layer: 1, offset: [1, 0xffffffff], reference: "d", level: Base, shape: D2Array)),
+            (["w", "n"], ImageSize(texture: "t", level: "b", shape: Cube)),
+            (["g0", "g1", "g2", "g3"], Gather(texture: "t", coordinates: ["u", "v"], channel: 2, type: U32, shape: D2)),
+            ImageStore(texture: "t", coordinates: "w", value: ["g0", "g1", 0, 1], sharing: Volatile, shape: Buffer),
+            ("old", ImageAtomic(texture: "t", coordinates: "w", value: [U64(1), U64(2)], operation: CompareExchange, type: U64, shape: D1)),
+        ], end: Return("s", "n")),
+    ],
+)
+"#;
+
+#[test]
+fn what_spirv_needs_reads_back_word_for_word() {
+    assert_is_ron(RICH);
+    assert_eq!(write(&read(RICH).unwrap()), RICH);
+    super::damage::try_damaged_copies(&[RICH.into()], 3000);
+}

@@ -1,5 +1,7 @@
 //! Small shaders whose results, or faults, are worked out from the IR's rules.
 
+mod written;
+
 use sassafras_interp::{Cause, Fault, Options, run, run_with};
 use sassafras_ir::Arith::*;
 use sassafras_ir::*;
