@@ -42,7 +42,13 @@ impl<'a> Source<'a> {
             Some(path) => failure
                 .at(Path::new(path), error.source_text(), error.position())
                 .by_way_of(self.path),
-            None => failure.at(self.path, self.text().ok(), error.position()),
+            None => {
+                let text = self.text().ok().filter(|_| error.position().is_some());
+                let has_old_line_ends =
+                    text.is_some_and(|text| text.contains('\r') && !text.contains('\n'));
+                let help = has_old_line_ends.then_some("a carriage return alone ends no line and no comment; save the file with LF or CRLF");
+                failure.with_help(help).at(self.path, text, error.position())
+            }
         }
     }
 

@@ -34,6 +34,11 @@ fn bad_files_give_status_1() {
     folder.refuses("compile .", 1, &["cannot read ."]);
     folder.refuses("compile empty.ron", 1, &["empty.ron", "the end of the file"]);
     folder.refuses("compile latin.ron", 1, &["not UTF-8", "latin.ron:1:7"]);
+    Folder::new().with("cr.ron", format!("// Adds.\n{ADD}").replace('\n', "\r")).refuses(
+        "compile cr.ron",
+        1,
+        &["LF or CRLF"],
+    );
     folder.refuses("compile a.comp", 1, &["compile this to SPIR-V first"]);
     folder.refuses("compile add.ron --robust", 1, &["add.ron", "are for SPIR-V"]);
     folder.refuses("compile add.ron -o absent/a.sass", 1, &["cannot write absent/a.sass"]);

@@ -64,8 +64,8 @@ fn mistakes_in_the_file_have_their_place() {
         (r#"args: {"n": -1, "x": U32([1])}"#, ["add.inputs:2:13", "-1 is out of range for U32"]),
         (r#"args: {"n": 1, "n": 2}"#, ["add.inputs:2:21", "given twice"]),
         (
-            r#"args: {"n": 1, "x": Fil(type: U8, count: 1)}"#,
-            ["add.inputs:2:21", "did you mean `Fill`?"],
+            r#"args: {"n": 1, "x": Rang(type: U8, count: 1)}"#,
+            ["add.inputs:2:21", "did you mean `Range`?"],
         ),
         (
             r#"args: {"n": 1, "x": U8([1, 2.5])}"#,

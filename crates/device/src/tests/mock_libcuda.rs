@@ -75,11 +75,11 @@ export! {
     ) {
         assert_eq!([columns, rows, layers, width, height, depth], [1, 2, 3, 4, 5, 6]);
         assert_eq!((shared_bytes, stream, extra), (0, 0, 0));
-        match *(*params).0 {
+        match (*params).0.read_unaligned() {
             REFUSE => return INVALID_IMAGE,
             FAULT => STATE.set(ILLEGAL_ADDRESS),
             HANG => STATE.set(NOT_READY),
-            value => (*(*params).1).write_unaligned(value),
+            value => (*params).1.read_unaligned().write_unaligned(value),
         }
         0
     }

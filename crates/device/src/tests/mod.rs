@@ -67,6 +67,11 @@ fn a_launch_must_fit_its_kernel() {
         (b"not a cubin".to_vec(), launch(7, 4), "ELF"),
         (store(), launch(7, 4).u32(1), "takes 2 arguments, not 3"),
         (store(), Launch::new([1; 3]).u64(7).buffer([0; 4]), "argument 0 has 8 bytes, not 4"),
+        (
+            store(),
+            Launch::new([1; 3]).bytes([0; 5]).buffer([0; 4]),
+            "argument 0 has 5 bytes, not 4",
+        ),
         (store(), launch(7, 4).kernel("load"), "no kernel \"load\""),
         (store(), launch(7, 4).workgroup([1; 3]), "workgroups of [4, 5, 6]"),
     ] {

@@ -261,7 +261,8 @@ impl Generator {
         data: &[Source],
     ) {
         let mut handle = self.read_param(declared.param.into());
-        if image.uses_sampler() && self.chance(40) {
+        // On some SMs a handle that varies involves other lanes.
+        if image.uses_sampler() && !self.in_irreducible && self.chance(40) {
             let sampler = self.word_below(2);
             let sampler = self.builder.binary(Arith::IMul, sampler, sampler_handle(0));
             handle = self.builder.binary(Arith::Or, handle, sampler).into();

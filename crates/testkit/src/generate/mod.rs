@@ -29,7 +29,7 @@ use self::images::Images;
 use self::memory::Windows;
 use self::values::Known;
 
-/// A compute, vertex or fragment shader, with inputs to run it on.
+/// A compute, vertex or fragment shader, with inputs to run it on. An odd seed gives a rich program.
 pub fn generate(seed: u64) -> (Shader, Workload) {
     Generator::new(seed, false).program()
 }
@@ -94,7 +94,7 @@ struct Generator {
     builder: Builder,
     workload: Workload,
     is_kernel: bool,
-    /// It uses what only SPIR-V needs too: more types, operations and kinds of access, and all images.
+    /// It also has halves, doubles, float modes, bit fields, narrow accesses, helpers and all images.
     is_rich: bool,
     /// Some lanes may be helpers, whose writes are lost. So nothing reads back what it has written.
     has_helpers: bool,
@@ -128,7 +128,7 @@ impl Generator {
     fn new(seed: u64, is_kernel: bool) -> Self {
         let mut rng = Rng::with_seed(seed);
         let mut statements = Vec::new();
-        let is_rich = !is_kernel && seed >> 32 != 0;
+        let is_rich = !is_kernel && seed % 2 == 1;
         for &(statement, chance, weight) in
             STATEMENTS.iter().chain(RICH_STATEMENTS.iter().filter(|_| is_rich))
         {

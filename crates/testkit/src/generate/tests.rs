@@ -9,14 +9,9 @@ use crate::exact_outcome;
 
 const SEEDS: u64 = 600;
 
-/// Seeds of plain and of rich programs.
-fn seeds(count: u64) -> impl Iterator<Item = u64> {
-    (0..count).map(|seed| seed | (seed % 2) << 32)
-}
-
 #[test]
 fn programs_have_exact_results() {
-    for seed in seeds(SEEDS) {
+    for seed in 0..SEEDS {
         let (shader, workload) = generate(seed);
         if let Err(fault) = exact_outcome(&shader, &workload) {
             panic!("seed {seed}: {fault}");
@@ -32,7 +27,7 @@ fn a_seed_always_gives_the_same_program() {
 
 #[test]
 fn programs_read_back_from_their_text() {
-    for seed in seeds(SEEDS / 3) {
+    for seed in 0..SEEDS / 3 {
         let (shader, workload) = generate(seed);
         let copy = ron::read(&ron::write(&shader))
             .unwrap_or_else(|problem| panic!("seed {seed}: {problem}"));
@@ -96,7 +91,7 @@ fn function_features(function: &Function) -> Vec<String> {
 
 #[test]
 fn programs_cover_every_exact_operation() {
-    let seen: BTreeSet<_> = seeds(4 * SEEDS).flat_map(|seed| features(&generate(seed).0)).collect();
+    let seen: BTreeSet<_> = (0..4 * SEEDS).flat_map(|seed| features(&generate(seed).0)).collect();
     let mut wanted: Vec<String> = Vec::new();
     for op in Arith::VARIANTS.iter().filter(|op| !op.is_approximate()) {
         let generic = op.signature().generic;
