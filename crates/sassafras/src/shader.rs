@@ -20,7 +20,7 @@ impl Shader {
     /// Reads one entry point of a SPIR-V module, in either byte order.
     pub fn from_spirv(bytes: &[u8], options: &spirv::Options) -> Result<Self, Error> {
         let (ir, reflection) = sassafras_spirv::translate(bytes, options)?;
-        ir::verify(&ir)?;
+
         Ok(Self { ir, reflection: Some(reflection) })
     }
 

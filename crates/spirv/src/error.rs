@@ -46,7 +46,7 @@ macro_rules! ensure {
 pub(crate) use {ensure, invalid, too_large, unsupported};
 
 /// Counts work, so that no module takes more than a bounded time and space.
-#[derive(Default)]
+#[derive(Clone, Copy, Default)]
 pub struct Budget(usize);
 
 impl Budget {

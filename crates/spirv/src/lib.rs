@@ -33,7 +33,11 @@ mod values;
 pub use layout::{Binding, Descriptor, DriverValue, Layout, Location};
 pub use options::{Options, Stage};
 pub use reflection::{ImageInfo, Reflection, Resource, ResourceKind};
-use sassafras_ir::{Problem, Shader};
+use sassafras_ir::{Problem, Shader, verify};
+
+use crate::error::Budget;
+use crate::module::{Binary, Module};
+use crate::translator::Translator;
 
 /// Whether the bytes start as a SPIR-V module does, in either byte order.
 pub fn is_spirv(bytes: &[u8]) -> bool {
@@ -41,12 +45,22 @@ pub fn is_spirv(bytes: &[u8]) -> bool {
     bytes.starts_with(&magic.to_le_bytes()) || bytes.starts_with(&magic.to_be_bytes())
 }
 
-/// Translates one entry point of a module. The shader is not yet verified.
+/// Translates one entry point of a module into a verified shader.
 pub fn translate(bytes: &[u8], options: &Options) -> Result<(Shader, Reflection), Problem> {
-    let run = || {
-        let (binary, mut budget) = (module::Binary::new(bytes)?, error::Budget::default());
-        let module = module::Module::new(&binary, options, &mut budget)?;
-        translator::Translator::new(&module, options, budget).run()
-    };
-    run().map_err(|problem| *problem)
+    translate_words(bytes, options).map_err(|problem| *problem)
+}
+
+fn translate_words(bytes: &[u8], options: &Options) -> error::Result<(Shader, Reflection)> {
+    let (binary, mut budget) = (Binary::new(bytes)?, Budget::default());
+    let module = Module::new(&binary, options, &mut budget)?;
+    let (shader, reflection) = Translator::new(&module, options, budget).run()?;
+    let Err(problem) = verify(&shader) else { return Ok((shader, reflection)) };
+
+    // Only the verifier sees faults of the whole, such as a use that its definition does not dominate.
+    // To name the instruction, translate again with each one's word as its line.
+    let (traced, _) =
+        Translator { traces: true, ..Translator::new(&module, options, budget) }.run()?;
+    let at = verify(&traced).err().and_then(|problem| problem.pos);
+    let inst = at.map_or(Ok(module.entry.inst), |at| binary.inst(at.line.get()))?;
+    Err(inst.blame(Box::new(Problem { help: None, ..problem })))
 }

@@ -1,6 +1,6 @@
 //! The state of a translation, and the step that it takes for each instruction.
 
-use sassafras_ir::{self as ir, Builder, FloatMode, Problem, Shader, limits};
+use sassafras_ir::{self as ir, Builder, FloatMode, Pos, Problem, Shader, limits};
 use spirv::Op;
 
 use crate::emit::Emitter;
@@ -31,6 +31,8 @@ pub struct Translator<'a> {
     pub float_modes: [FloatMode; 3],
     /// The constant that is decorated as the workgroup's size.
     pub workgroup_size: Option<u32>,
+    /// In place of source lines, positions hold the words at which instructions start.
+    pub traces: bool,
 }
 
 impl<'a> Translator<'a> {
@@ -61,6 +63,7 @@ impl<'a> Translator<'a> {
             reflection: Reflection::default(),
             float_modes: [FloatMode::FAST; 3],
             workgroup_size: None,
+            traces: false,
         }
     }
 
@@ -102,9 +105,16 @@ impl<'a> Translator<'a> {
         Box::new(Problem { pos: builder.pos, ..*inst.blame(problem) }.in_sources(&builder.shader))
     }
 
+    pub fn trace(&mut self, inst: &Inst) {
+        if self.traces {
+            self.emit.builder.pos = Pos::new(inst.at, 0);
+        }
+    }
+
     /// Translates an instruction of a function.
     pub fn instruction(&mut self, inst: &Inst<'a>) -> Result<()> {
         self.budget.spend(1)?;
+        self.trace(inst);
         match inst.op {
             Op::Nop | Op::Phi | Op::SelectionMerge | Op::LoopMerge | Op::AssumeTrueKHR => {}
             Op::Line | Op::NoLine => self.line(inst)?,

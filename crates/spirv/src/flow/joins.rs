@@ -24,16 +24,17 @@ impl<'a> Translator<'a> {
             left_loop.into_iter().for_each(|header| self.merge_nowhere(header));
             return Ok(());
         }
+        self.trace(&label);
         let join = self.join(left_loop.is_some()).map_err(blame)?;
         self.flow.visits[index] = Visit { join, ..Visit::default() };
         if let Some((header, join)) = left_loop.or(visit.header).zip(join) {
             self.shader().function.blocks[header].merge = Some(join);
         }
         self.for_each_phi(index, |this, phi| this.phi(phi, join))?;
-        self.emit.builder.pos = None;
         if let Some(Merge::Loop { merge, continue_at, control }) = block.merge {
             self.open_loop(index, [merge, continue_at], control)?;
         }
+        self.emit.builder.pos = None;
         self.flow.cursor = Some(label.next());
         Ok(())
     }

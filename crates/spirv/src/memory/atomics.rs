@@ -1,6 +1,6 @@
 //! Atomics, barriers, and the fences that their memory semantics ask for.
 
-use sassafras_ir::{self as ir, AtomicOp, ImageOp, Scope, Sharing, Source, Space, Type};
+use sassafras_ir::{self as ir, Arith, AtomicOp, ImageOp, Scope, Sharing, Source, Space, Type};
 use spirv::{MemorySemantics as Semantics, Op};
 
 use super::access::Demands;
@@ -115,9 +115,36 @@ impl Translator<'_> {
             op => (plain_atomic(op), &[operand(3)?]),
         };
         self.fence(ordering.release);
-        let old = self.modify(pointer, op, operands)?;
+        let old = match operation.op {
+            Op::AtomicFMinEXT => self.modify_by_exchanges(pointer, Arith::FMin, operands[0])?,
+            Op::AtomicFMaxEXT => self.modify_by_exchanges(pointer, Arith::FMax, operands[0])?,
+            _ => self.modify(pointer, op, operands)?,
+        };
         self.fence(ordering.acquire);
         self.define(operation, &[old])
+    }
+
+    /// Guesses the old value, and tries to put the new one in its place until the guess is right.
+    fn modify_by_exchanges(
+        &mut self,
+        pointer: Pointer,
+        op: Arith,
+        operand: Source,
+    ) -> Result<Source> {
+        let (header, guess) = self.emit.jump_to_new(&[operand]);
+        let new = self.emit.strictly(|emit| emit.arith(op, [guess[0], operand]));
+        let old = self.modify(pointer, AtomicOp::CompareExchange, &[guess[0], new])?;
+        let [guessed, found] = [guess[0], old].map(|value| self.emit.bits_of(value));
+        let mut is_done = calc!(self.emit, IEq(guessed, found));
+        if self.module.entry.stage == Stage::Fragment {
+            // A helper's exchange does nothing, so it might never succeed.
+            is_done = calc!(self.emit, Or({ self.emit.builder.is_helper() }, is_done));
+        }
+        let [done, again] = self.emit.fork(is_done);
+        self.emit.builder.switch_to(again);
+        self.emit.builder.jump(header, &[old]);
+        self.emit.builder.switch_to(done);
+        Ok(old)
     }
 
     /// Gives the old value.

@@ -36,7 +36,10 @@ impl Translator<'_> {
     /// Settles the layout. With a caller's, the root table and the uniform blocks grow as they are read.
     pub fn lay_out_root(&mut self) -> Result<()> {
         let push_constants = self.find_resources()?;
-        let Some(layout) = &self.options.layout else { return self.derive_layout(push_constants) };
+        let Some(layout) = &self.options.layout else {
+            let entry = self.module.entry.inst;
+            return self.derive_layout(push_constants).map_err(|problem| entry.blame(problem));
+        };
         self.reflection.layout = layout.clone();
         self.shader().convention = Convention::Driver;
         Ok(())

@@ -51,6 +51,8 @@ const SUPPORTED: &[Capability] = &[
     Int64Atomics,
     AtomicFloat32AddEXT,
     AtomicFloat64AddEXT,
+    AtomicFloat32MinMaxEXT,
+    AtomicFloat64MinMaxEXT,
     // Descriptors.
     ShaderNonUniform,
     UniformDecoration,

@@ -60,9 +60,12 @@ impl Translator<'_> {
                 let truth = self.emit.builder.is_helper();
                 self.define(operation, &[truth.into()])
             }
-            AtomicLoad | AtomicExchange | AtomicCompareExchange | AtomicFAddEXT => {
-                self.atomic(operation)
-            }
+            AtomicLoad
+            | AtomicExchange
+            | AtomicCompareExchange
+            | AtomicFAddEXT
+            | AtomicFMinEXT
+            | AtomicFMaxEXT => self.atomic(operation),
             _ if within(AtomicIIncrement, AtomicXor) => self.atomic(operation),
             _ if within(FOrdEqual, FUnordGreaterThanEqual) => self.compare_floats(operation),
             _ if within(DPdx, FwidthCoarse) => self.derivative(operation),

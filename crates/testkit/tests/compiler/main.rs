@@ -17,6 +17,7 @@ mod planted;
 mod refusals;
 mod selected;
 mod spills;
+mod spirv_pitfalls;
 mod stability;
 mod targets;
 mod timing;
