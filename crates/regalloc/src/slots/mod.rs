@@ -68,8 +68,10 @@ pub(crate) fn move_to_shared(
     }
 }
 
+/// Any function with a stack has spare slots among its values, which it may never use.
 fn has_slots(function: &Function) -> bool {
     function.values.values().any(|&ty| ty == Type::Reg(RegFile::Mem))
+        && function.operands.iter().any(|operand| slot(function, operand.source).is_some())
 }
 
 fn slot(function: &Function, source: Source) -> Option<Value> {
