@@ -16,7 +16,7 @@ const A_XOR_B: u32 = 0x3c;
 #[derive(Default)]
 pub struct Trace {
     registers: HashMap<Reg, String>,
-    /// The words stored to global memory or to attributes, by offset or address.
+    /// The words stored to attributes, by address.
     pub stores: BTreeMap<u32, String>,
 }
 
@@ -67,13 +67,13 @@ impl Trace {
             Opcode::Lop3 if immediate(instruction, 3) == A_XOR_B => {
                 vec![exclusive_or(&source(0)[0], &source(1)[0])]
             }
-            Opcode::Ldg => words_from("global", 1),
+            Opcode::Pixld if instruction.mods.has(Mod::Covmask) => vec!["coverage".into()],
             Opcode::Ald => words_from("input", 0),
+            Opcode::Ipa if instruction.mods.has(Mod::Centroid) => words_from("centroid", 0),
             Opcode::Ipa if instruction.mods.has(Mod::Pass) => words_from("linear", 0),
             Opcode::Ipa => words_from("flat", 0),
-            Opcode::Stg => return self.store(immediate(instruction, 1), source(3)),
-            Opcode::Ast => return self.store(immediate(instruction, 0), source(2)),
 
+            Opcode::Ast => return self.store(immediate(instruction, 0), source(2)),
             Opcode::Mufu if instruction.mods.has(Mod::Rcp) => vec![format!("1/{}", source(0)[0])],
             Opcode::Fmul => {
                 let mut factors = [source(0), source(1)].concat();

@@ -24,8 +24,6 @@ use distances::{Distances, Entry};
 
 /// The fewest registers that ptxas accepts, at which it spills.
 const TIGHT_BUDGET: u32 = 24;
-/// From here on, generated programs also have halves, doubles and narrow accesses.
-const FIRST_RICH_SEED: u64 = 1 << 32;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -118,16 +116,18 @@ fn cases(args: &Args) -> Result<Vec<Case>> {
             shader,
             workload,
             expected,
-            budget: (seed % 2 == 1).then_some(TIGHT_BUDGET),
+            budget: (seed % 4 >= 2).then_some(TIGHT_BUDGET),
         })
     };
     let printable = |(_, (shader, _)): &(u64, (Shader, Workload))| {
         ptx(shader, Sm::default(), "k", None).is_ok()
     };
     let plain = (args.seed..).map(|seed| (seed, generate_kernel(seed))).filter(printable);
-    let rich = (args.seed + FIRST_RICH_SEED..).map(|seed| (seed, generate(seed))).filter(printable);
-    let programs = plain.zip(rich).flat_map(<[_; 2]>::from);
-    let programs = programs.map(|(seed, program)| generated("program", seed, program));
+    // Odd seeds also give halves, doubles and narrow accesses.
+    let rich = (args.seed | 1..).step_by(2).map(|seed| (seed, generate(seed))).filter(printable);
+    let programs = plain.zip(rich).flat_map(|((seed, plain), (rich_seed, rich))| {
+        [generated("program", seed, plain), generated("rich", rich_seed, rich)]
+    });
     let chains = (args.seed..).map(|seed| generated("chain", seed, chains::chain(seed)));
     let generated = programs.take(args.programs).chain(chains.take(args.chains));
     cases.into_iter().map(Ok).chain(generated).collect()
