@@ -6,14 +6,17 @@
 
 mod cuda;
 mod features;
+mod figures;
 mod file;
 mod latency;
 mod occupancy;
+mod pipe;
 mod version;
 
 pub use cuda::CudaLayout;
 pub use features::Features;
 pub use file::{PerFile, RegFile};
-pub use latency::{MAX_STALL, Pipe, Reader, SCOREBOARD_DELAY, SCOREBOARDS};
+pub use latency::{MAX_STALL, SCOREBOARD_DELAY, SCOREBOARDS};
 pub use occupancy::{MAX_GPRS, MAX_WORKGROUP_THREADS, RESERVED_GPRS, WARP_LANES, gpr_cap};
+pub use pipe::{Pipe, Reader};
 pub use version::{Sm, UnknownSm};

@@ -6,7 +6,7 @@ use std::str::FromStr;
 use serde::{Deserialize, Serialize};
 use strum::VariantArray;
 
-use crate::latency::Latencies;
+use crate::figures::Latencies;
 use crate::{CudaLayout, Features, MAX_GPRS, RegFile};
 
 /// A version of NVIDIA's streaming multiprocessor.

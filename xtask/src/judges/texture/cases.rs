@@ -71,7 +71,7 @@ fn is_in_ptx(&image: &Image) -> bool {
         (ImageOp::Fetch, Dim::Multisampled) => lod == Lod::Zero && !compare,
         (_, Dim::Multisampled) => false,
         (ImageOp::Sample, _) if lod == Lod::Gradients => !is_flat && image.has_native_gradients(),
-        (ImageOp::Sample, _) => !is_flat && !(compare && dim == Dim::D3),
+        (ImageOp::Sample, _) => !(is_flat || compare && dim == Dim::D3),
         (ImageOp::Gather(channel), Dim::D2 | Dim::Cube) => {
             lod == Lod::Zero && (channel == 0 || !compare)
         }
