@@ -142,9 +142,11 @@ impl<'a> Translator<'a> {
                 self.operation(operation)?;
             }
         }
-        if self.shader().function.values.len() > limits::MAX_INSTRUCTIONS {
-            let limit = limits::MAX_INSTRUCTIONS;
-            return Err(too_large!("with its calls inlined, the shader has over {limit} values"));
+        let (function, limit) = (&self.shader().function, limits::MAX_INSTRUCTIONS);
+        if function.values.len().max(function.operands.len() / 4) > limit {
+            return Err(too_large!(
+                "with its calls inlined, the shader has over {limit} instructions"
+            ));
         }
         self.emit.check()
     }

@@ -156,7 +156,7 @@ impl Translator<'_> {
             }
             Kind::Struct(members) => {
                 for index in 0..members.len() as u32 {
-                    self.budget.spend(members.len())?;
+                    self.budget.spend(self.module.annotations.of(self.types[ty].id).count())?;
                     let own = self
                         .module
                         .annotations

@@ -18,7 +18,7 @@ use crate::values::{Def, Operation, Val};
 pub struct Demands {
     /// The pointer is a multiple of this, if it is not 0.
     pub alignment: u32,
-    pub sharing: Option<Sharing>,
+    pub sharing: Sharing,
     /// It is atomic, so it is ordered even in shared memory.
     pub atomic: bool,
 }
@@ -30,9 +30,12 @@ impl Demands {
         let mask = MemoryAccess::from_bits_truncate(mask);
         let scoped = MemoryAccess::MAKE_POINTER_AVAILABLE | MemoryAccess::MAKE_POINTER_VISIBLE;
         let alignment = rest.first().copied().filter(|_| mask.contains(MemoryAccess::ALIGNED));
-        let sharing = match () {
-            () if mask.contains(MemoryAccess::VOLATILE) => Some(Sharing::Volatile),
-            () => mask.intersects(scoped).then_some(Sharing::Coherent),
+        let sharing = if mask.contains(MemoryAccess::VOLATILE) {
+            Sharing::Volatile
+        } else if mask.intersects(scoped) {
+            Sharing::Coherent
+        } else {
+            Sharing::Private
         };
         let taken = (mask & (scoped | MemoryAccess::ALIGNED)).bits().count_ones() as usize;
         let demands = Self { alignment: alignment.unwrap_or(0), sharing, atomic: false };

@@ -13,7 +13,7 @@ use crate::translator::Translator;
 use crate::types::Scalar;
 use crate::values::{Operation, Vector};
 
-const ATOMIC: Demands = Demands { alignment: 0, sharing: Some(Sharing::Coherent), atomic: true };
+const ATOMIC: Demands = Demands { alignment: 0, sharing: Sharing::Coherent, atomic: true };
 
 /// The fences before and after an operation.
 #[derive(Clone, Copy)]

@@ -15,7 +15,7 @@ mod variables;
 
 use arrayvec::ArrayVec;
 pub use root::Root;
-use sassafras_ir::{Access, Image, Source};
+use sassafras_ir::{Access, Image, Sharing, Source};
 pub use variables::{Declaration, Variables};
 
 use crate::types::{Packing, TypeId};
@@ -77,6 +77,11 @@ const MAX_ALIGN_LOG2: u8 = 4;
 /// The alignment of every multiple of `bytes`, as a power of two.
 fn align_log2(bytes: u32) -> u8 {
     MAX_ALIGN_LOG2.min(bytes.trailing_zeros() as u8)
+}
+
+/// `own`, unless `wanted` orders accesses more than it does.
+pub fn stricter(own: Sharing, wanted: Sharing) -> Sharing {
+    if wanted.is_ordered() && own != Sharing::Volatile { wanted } else { own }
 }
 
 impl Address {

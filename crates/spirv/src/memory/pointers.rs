@@ -3,7 +3,7 @@
 use sassafras_ir::{Access, Source, Space, Type};
 use spirv::{Op, StorageClass};
 
-use super::{Address, Pointer, Selection, Target, align_log2};
+use super::{Address, Pointer, Selection, Target, align_log2, stricter};
 use crate::emit::{ZERO, calc, defined};
 use crate::error::{Result, ensure, invalid, unsupported};
 use crate::translator::Translator;
@@ -45,7 +45,8 @@ impl Translator<'_> {
             }
             (StorageClass::StorageBuffer, &[base, offset, size]) => {
                 let robust = self.options.robust_buffer_access;
-                let address = Address::new(Space::Global.into(), defined(base), Packing::DECLARED);
+                let access = Access::from(Space::Global).with_sharing(self.root.buffer_sharing);
+                let address = Address::new(access, defined(base), Packing::DECLARED);
                 Address { size, checked: robust.then_some(offset), ..address }
             }
             (_, scalars) => {
@@ -185,7 +186,11 @@ impl Translator<'_> {
         let address = self.address(pointer)?;
         let (pointee, offset, packing) =
             self.types.member_at(pointer.pointee, address.packing, index)?;
-        let address = self.advance(Address { packing, ..address }, 1_u32.into(), offset);
+        let mut address = self.advance(Address { packing, ..address }, 1_u32.into(), offset);
+        if address.access.space == Space::Global {
+            let member = self.types.members(pointer.pointee)[index as usize];
+            address.access.sharing = stricter(address.access.sharing, member.sharing);
+        }
         Ok(Pointer { pointee, target: Target::Memory(address) })
     }
 

@@ -3,7 +3,7 @@
 use sassafras_ir::Sharing;
 use spirv::{Decoration, Dim, StorageClass};
 
-use super::Declaration;
+use super::{Declaration, stricter};
 use crate::error::{Result, invalid};
 use crate::translator::Translator;
 use crate::types::{ImageUse, Kind, Packing, TypeId};
@@ -42,7 +42,8 @@ impl Translator<'_> {
                     bound.push(this.bind(variable)?);
                 }
                 StorageClass::PushConstant => {
-                    let (bytes, _) = this.types.extent(variable.pointee, Packing::DECLARED)?;
+                    let (bytes, _) =
+                        this.types.extent(variable.pointee, Packing::DECLARED, &mut this.budget)?;
                     if bytes > this.reflection.push_constant_bytes {
                         (this.reflection.push_constant_bytes, push_constants) =
                             (bytes, Some(variable.pointee));
@@ -94,14 +95,17 @@ impl Translator<'_> {
         let (ty, count) = self.descriptor_count(variable.pointee);
         let (kind, image) = self.resource_kind(variable.class, ty)?;
         let (type_id, members) = (self.types[ty].id, self.types.members(ty).len());
-        self.budget.spend(members)?;
+        self.budget.spend(annotations.of(type_id).count())?;
         let name = annotations
             .short_name(variable.id)
             .or(annotations.short_name(type_id).filter(|_| members > 0));
         let name =
             name.map_or_else(|| format!("set{set}_binding{binding}"), |name| name.to_string());
-        let (bytes, element_bytes) =
-            if members > 0 { self.types.extent(ty, Packing::DECLARED)? } else { (0, 0) };
+        let (bytes, element_bytes) = if members > 0 {
+            self.types.extent(ty, Packing::DECLARED, &mut self.budget)?
+        } else {
+            (0, 0)
+        };
 
         let on_members = |kind| {
             annotations.of(type_id).filter(|one| one.kind == kind && one.member.is_some()).count()
@@ -121,12 +125,10 @@ impl Translator<'_> {
             Sharing::Private
         };
         let resource = Resource { name, set, binding, kind, count, bytes, element_bytes, image };
-        if !resource.is_buffer()
-            && sharing.is_ordered()
-            && self.root.image_sharing != Sharing::Volatile
-        {
-            self.root.image_sharing = sharing;
-        }
+        let root = &mut self.root;
+        let of_all =
+            if resource.is_buffer() { &mut root.buffer_sharing } else { &mut root.image_sharing };
+        *of_all = stricter(*of_all, sharing);
         let restrict = resource.is_buffer() && on_all(Decoration::Restrict);
         Ok(Bound { variable: variable.id, resource, sharing, restrict, alias_set: 0 })
     }

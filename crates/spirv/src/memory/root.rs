@@ -20,6 +20,8 @@ pub struct Root {
     pub(super) bound: Vec<Bound>,
     /// How storage images are accessed: as the most demanding of them asks.
     pub image_sharing: Sharing,
+    /// The same for a pointer that may be into any buffer.
+    pub(super) buffer_sharing: Sharing,
     /// The offset of each parameter, and its value once it is read.
     params: Vec<(u32, Option<Source>)>,
     end: u32,

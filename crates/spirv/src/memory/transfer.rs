@@ -4,7 +4,7 @@ use arrayvec::ArrayVec;
 use sassafras_ir::{Access, Narrow, Sharing, Source, Space, Type};
 
 use super::access::Demands;
-use super::{Address, align_log2};
+use super::{Address, align_log2, stricter};
 use crate::emit::{calc, defined};
 use crate::error::Result;
 use crate::translator::Translator;
@@ -33,7 +33,7 @@ impl Piece {
         for (count, leaf) in (2..).zip(&leaves[1..]) {
             let has_one_width = (leaf.scalar.bytes() == 8) == (first.scalar.bytes() == 8);
             if leaf.offset != first.offset + bytes
-                || bytes % leaf.scalar.bytes() != 0
+                || !bytes.is_multiple_of(leaf.scalar.bytes())
                 || !has_one_width
             {
                 break;
@@ -87,14 +87,10 @@ impl Demands {
             access.align_log2 =
                 access.align_log2.max(align_log2(self.alignment | access.offset as u32));
         }
-        match (access.space, self.sharing) {
-            (Space::Global, Some(_)) if access.sharing == Sharing::Volatile => access,
-            (Space::Global, Some(sharing)) | (Space::Shared, Some(sharing @ Sharing::Volatile)) => {
-                access.with_sharing(sharing)
-            }
-            (Space::Shared, _) if self.atomic => access.with_sharing(Sharing::Coherent),
-            _ => access,
-        }
+        // Barriers and fences already order a workgroup's plain accesses to its own memory.
+        let applies = access.space == Space::Global
+            || access.space == Space::Shared && (self.atomic || self.sharing == Sharing::Volatile);
+        if applies { access.with_sharing(stricter(access.sharing, self.sharing)) } else { access }
     }
 }
 
@@ -231,7 +227,7 @@ impl Translator<'_> {
                 continue;
             }
             fields.push((scalar, leaf.scalar));
-            if (leaf.offset - leaves[0].offset + leaf.scalar.bytes()) % 4 == 0
+            if (leaf.offset - leaves[0].offset + leaf.scalar.bytes()).is_multiple_of(4)
                 || index + 1 == leaves.len()
             {
                 words.push(self.emit.join_fields(&fields.take()));

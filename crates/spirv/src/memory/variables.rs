@@ -7,7 +7,7 @@
 use std::ops::Range;
 
 use rustc_hash::FxHashMap;
-use sassafras_ir::{Access, Source, Space, Type, limits};
+use sassafras_ir::{Access, Sharing, Source, Space, Type, limits};
 use spirv::{Decoration, StorageClass};
 
 use super::{Address, MAX_ALIGN_LOG2, Pointer, Selection, Target, Texel};
@@ -287,6 +287,8 @@ impl Translator<'_> {
                 }
             };
             self.variables.placed.insert(variable.id, access);
+            let is_volatile = self.module.annotations.has(variable.id, Decoration::Volatile);
+            let access = if is_volatile { access.with_sharing(Sharing::Volatile) } else { access };
             return Ok(Address::new(access, ZERO, Packing::Natural));
         }
         // Blocks have a declared layout, and all lie over each other.
@@ -296,7 +298,11 @@ impl Translator<'_> {
                 let mut bytes = 0;
                 self.for_each_global(|this, other| {
                     if this.is_shared_block(other) {
-                        bytes = this.types.extent(other.pointee, Packing::DECLARED)?.0.max(bytes);
+                        bytes = this
+                            .types
+                            .extent(other.pointee, Packing::DECLARED, &mut this.budget)?
+                            .0
+                            .max(bytes);
                     }
                     Ok(())
                 })?;

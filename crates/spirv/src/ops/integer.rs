@@ -38,6 +38,20 @@ impl Emitter {
         }
     }
 
+    /// The remainder that has the sign of the divisor.
+    fn modulo(&mut self, a: Source, b: Source) -> Source {
+        let positive = b.constant().filter(|&bits| bits <= self.type_of(b).mask() >> 1);
+        if positive.is_some_and(u64::is_power_of_two) {
+            return calc!(self, And(a, ISub(b, 1)));
+        }
+        let rest = calc!(self, SRem(a, b));
+        let has_other_sign = match positive {
+            Some(_) => calc!(self, SLt(rest, 0)),
+            None => calc!(self, And(INe(rest, 0), SLt(Xor(rest, b), 0))),
+        };
+        calc!(self, Select(has_other_sign, IAdd(rest, b), rest))
+    }
+
     /// The low `count` bits of the type of `like`, moved up by `offset`.
     fn field_mask(&mut self, like: Source, offset: Source, count: Source) -> Source {
         if self.type_of(like) != Type::U64 {
@@ -173,11 +187,9 @@ fn integer_step(op: Op) -> Option<(usize, Step)> {
         Op::ShiftRightArithmetic => (2, |emit, [a, by, ..], scalar| {
             calc!(emit, SShr({ emit.signed(a, scalar) }, { emit.word(by) }))
         }),
-        // The result has the sign of the divisor.
         Op::SMod => (2, |emit, [a, b, ..], scalar| {
             let (a, b) = (emit.signed(a, scalar), emit.signed(b, scalar));
-            let rest = calc!(emit, SRem(a, b));
-            calc!(emit, Select(And(INe(rest, 0), SLt(Xor(rest, b), 0)), IAdd(rest, b), rest))
+            emit.modulo(a, b)
         }),
         Op::BitFieldUExtract => {
             (3, |emit, [a, offset, count, _], _| emit.extract_field([a, offset, count], false))

@@ -56,7 +56,7 @@ impl Matrix {
             rows.rotate_right(1);
         }
         let minor = self.determinant(emit, &without(all, column), &rows);
-        if (column + row) % 2 == 0 { minor } else { calc!(emit, FNeg(minor)) }
+        if (column + row).is_multiple_of(2) { minor } else { calc!(emit, FNeg(minor)) }
     }
 }
 

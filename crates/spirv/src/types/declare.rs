@@ -1,10 +1,12 @@
 //! Reads the declarations of types.
 
+use sassafras_ir::Sharing;
 use spirv::{Decoration, Dim, Op, StorageClass};
 
 use super::{ImageUse, Kind, Member, Scalar, TypeData, TypeId, Types};
 use crate::ImageInfo;
 use crate::error::{MAX_SCALARS, MAX_TYPE_DEPTH, Result, ensure, invalid, too_large, unsupported};
+use crate::memory::stricter;
 use crate::module::Inst;
 use crate::translator::Translator;
 use crate::values::Def;
@@ -23,13 +25,12 @@ impl Translator<'_> {
         }
         data.id = id;
         data.stride = self.module.annotations.value(id, Decoration::ArrayStride);
-        match (self.values.def(id), &data.kind) {
-            (Def::None, _) => {
+        match self.values.def(id) {
+            Def::None => {
                 self.types.all.push(data);
                 self.values.set(id, Def::Type(TypeId(self.types.all.len() as u32 - 1)))
             }
-            (Def::Type(early), &Kind::Pointer(class, _)) if matches!(self.types[early].kind, Kind::Pointer(forward, 0) if forward == class) =>
-            {
+            Def::Type(early) if completes(&self.types[early].kind, &data.kind) => {
                 self.types.all[early.0 as usize] = data;
                 Ok(())
             }
@@ -129,9 +130,16 @@ impl Translator<'_> {
             if data.scalars <= MAX_SCALARS {
                 self.types.copy_leaves(ty);
             }
-            let (matrix_stride, row_major) = (0, false);
-            let member =
-                Member { ty, first_scalar, natural_offset, offset, matrix_stride, row_major };
+            let (sharing, matrix_stride, row_major) = (Sharing::Private, 0, false);
+            let member = Member {
+                ty,
+                first_scalar,
+                sharing,
+                natural_offset,
+                offset,
+                matrix_stride,
+                row_major,
+            };
             self.types.members.push(member);
         }
         data.bytes = data.bytes.checked_next_multiple_of(data.align).unwrap_or(u32::MAX);
@@ -143,6 +151,10 @@ impl Translator<'_> {
                 Decoration::Offset => member.offset = Some(annotation.value),
                 Decoration::MatrixStride => member.matrix_stride = annotation.value,
                 Decoration::RowMajor => member.row_major = true,
+                Decoration::Coherent => {
+                    member.sharing = stricter(member.sharing, Sharing::Coherent)
+                }
+                Decoration::Volatile => member.sharing = Sharing::Volatile,
                 _ => {}
             }
         }
@@ -203,4 +215,9 @@ impl Types {
             _ => TypeData { scalars: u32::MAX, ..self.simple(kind, &[]) },
         })
     }
+}
+
+/// Whether `early` is the forward declaration of the pointer `late`.
+fn completes(early: &Kind, late: &Kind) -> bool {
+    matches!((early, late), (Kind::Pointer(forward, 0), Kind::Pointer(class, _)) if forward == class)
 }

@@ -100,7 +100,8 @@ impl Types {
     }
 
     /// Where a type ends, without any runtime array, and that array's stride or 0.
-    pub fn extent(&self, ty: TypeId, packing: Packing) -> Result<(u32, u32)> {
+    pub fn extent(&self, ty: TypeId, packing: Packing, budget: &mut Budget) -> Result<(u32, u32)> {
+        budget.spend(1 + self.members(ty).len())?;
         let (start, last, packing) = if let Some((element, count)) = self.elements(ty) {
             let stride = self.stride(ty, packing)?;
             let Some(count) = count else { return Ok((0, stride)) };
@@ -113,7 +114,7 @@ impl Types {
             let (member, offset, packing) = self.member_at(ty, packing, index)?;
             (offset, member, packing)
         };
-        let (end, stride) = self.extent(last, packing)?;
+        let (end, stride) = self.extent(last, packing, budget)?;
         Ok((start.saturating_add(end), stride))
     }
 }

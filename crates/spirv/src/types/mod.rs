@@ -7,7 +7,7 @@ use std::fmt;
 use std::ops::{Index, Range};
 
 pub use memory::{Leaf, Packing};
-use sassafras_ir::Type;
+use sassafras_ir::{Sharing, Type};
 use spirv::StorageClass;
 
 use crate::ImageInfo;
@@ -112,6 +112,8 @@ pub struct Member {
     pub ty: TypeId,
     /// The leaves before it.
     pub first_scalar: u32,
+    /// `Private`, unless it is decorated as `Coherent` or `Volatile`.
+    pub sharing: Sharing,
     /// Its offset where the module declares no layout.
     natural_offset: u32,
     offset: Option<u32>,

@@ -244,6 +244,13 @@ fn memory_semantics_and_decorations_order_accesses() {
     );
     assert_eq!(effects("", "%x = AtomicOr u64 %at #1 #0 1:u64"), ["Atomic"]);
     assert_eq!(effects("", "%x = Load u64 %at 48 #5"), ["Coherent"]);
+    let flag =
+        "%Flag = TypeStruct u32; MemberDecorate %Flag 0 Offset 0; MemberDecorate %Flag 0 Coherent";
+    let by_address = "%x = Load u32 (AccessChain PhysicalStorageBuffer*u32 (ConvertUToPtr PhysicalStorageBuffer*%Flag 64:u64) #0) 2 4";
+    assert_eq!(effects(flag, by_address), ["Coherent"]);
+    let chosen =
+        "%x = Load u64 (Select StorageBuffer*u64 (IEqual bool %t #0) %at %keeps_inputs_bound)";
+    assert_eq!(effects("Decorate %inputs Volatile", chosen), ["Volatile"]);
     for (declarations, sharing) in [
         ("", Sharing::Private),
         ("Decorate %inputs NonWritable", Sharing::ReadOnly),

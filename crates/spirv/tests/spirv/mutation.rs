@@ -54,7 +54,7 @@ fn starts(words: &[u32]) -> Vec<usize> {
     .collect()
 }
 
-fn mutate(rng: &mut Rng, words: &mut Vec<u32>, starts: &[usize]) {
+fn mutate(rng: &mut Rng, words: &mut [u32], starts: &[usize]) {
     let (at, bound) = (rng.usize(..words.len()), words[3].max(1));
     let [start, other] = [(); 2].map(|()| starts[rng.usize(..starts.len())]);
     match rng.u32(..16) {

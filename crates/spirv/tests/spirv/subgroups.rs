@@ -73,7 +73,8 @@ fn all_extents(name: &str, ty: &str, operand: &str) -> String {
 fn integer_reductions_and_scans_count_only_the_running_lanes() {
     for bits in [8, 32, 64] {
         let (ty, ones) = (&format!("u{bits}"), u64::MAX >> (64 - bits));
-        let table: [(&str, u64, &dyn Fn(u64, u64) -> u64); 5] = [
+        type Row<'a> = (&'a str, u64, &'a dyn Fn(u64, u64) -> u64);
+        let table: [Row; 5] = [
             ("IAdd", 0, &u64::wrapping_add),
             ("IMul", 1, &u64::wrapping_mul),
             ("UMin", ones, &u64::min),

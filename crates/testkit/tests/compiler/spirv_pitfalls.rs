@@ -67,7 +67,7 @@ fn a_remainder_has_the_dividends_sign_and_a_modulus_the_divisors() {
             &product(&[&dividends, &divisors]),
             |case| exact(case[0], case[1]),
         );
-        for divisor in [2, ones - 6, least] {
+        for divisor in [2, 7, ones - 6, least] {
             let text = format!("{name} $r $0 {divisor:#x}:$r");
             Formula::new(&text, &[ty], ty)
                 .executed(&simulated, &product(&[&dividends]))

@@ -63,7 +63,12 @@ pub fn step(op: Glsl) -> Option<(usize, Step)> {
         Glsl::Atanh => (1, |emit, [x, ..]| {
             calc!(emit, FMul(Log2(FDiv(FAdd(x, 1.0), FSub(1.0, x))), { LN_2 / 2.0 }))
         }),
-        Glsl::Pow => (2, |emit, [x, y, ..]| calc!(emit, Exp2(FMul(Log2(x), y)))),
+        Glsl::Pow => (2, |emit, [x, y, ..]| match y.float_constant() {
+            Some(1.0) => x,
+            Some(2.0) => calc!(emit, FMul(x, x)),
+            Some(3.0) => calc!(emit, FMul(FMul(x, x), x)),
+            _ => calc!(emit, Exp2(FMul(Log2(x), y))),
+        }),
         Glsl::Exp => (1, |emit, [x, ..]| calc!(emit, Exp2(FMul(x, LOG2_E)))),
         Glsl::Exp2 => (1, |emit, [x, ..]| calc!(emit, Exp2(x))),
         Glsl::Log => (1, |emit, [x, ..]| calc!(emit, FMul(Log2(x), LN_2))),
