@@ -24,6 +24,12 @@ impl<'a> Source<'a> {
 
     pub fn text(&self) -> Result<&str, Failure> {
         str::from_utf8(&self.bytes).map_err(|error| {
+            if self.bytes.contains(&0) {
+                let help = "if it is RON in UTF-16, save it as UTF-8";
+                return Failure::input("this is binary data, not UTF-8 text")
+                    .with_help(Some(help))
+                    .in_file(self.path);
+            }
             let before = String::from_utf8_lossy(&self.bytes[..error.valid_up_to()]);
             let line = before.matches('\n').count() + 1;
             let column = before.chars().rev().take_while(|&c| c != '\n').count() + 1;

@@ -39,6 +39,11 @@ fn bad_files_give_status_1() {
         1,
         &["LF or CRLF"],
     );
+    Folder::new().with("wide.ron", b"\xff\xfeS\0h\0").refuses(
+        "compile wide.ron",
+        1,
+        &["binary data", "UTF-16"],
+    );
     folder.refuses("compile a.comp", 1, &["compile this to SPIR-V first"]);
     folder.refuses("compile add.ron --robust", 1, &["add.ron", "are for SPIR-V"]);
     folder.refuses("compile add.ron -o absent/a.sass", 1, &["cannot write absent/a.sass"]);
