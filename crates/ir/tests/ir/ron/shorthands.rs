@@ -24,8 +24,8 @@ fn assert_body(body: &str, expected: &str) {
 fn literals_take_the_type_of_their_place() {
     let last_operand = |expression: &str| {
         let function = read(&with_body(&format!(r#"("x", {expression})"#))).unwrap().function;
-        let insts = function.blocks.values().flat_map(|block| &block.insts);
-        let inst = insts.filter(|inst| matches!(inst.op, Op::Arith(_))).next_back().unwrap();
+        let mut insts = function.blocks.values().flat_map(|block| &block.insts);
+        let inst = insts.rfind(|inst| matches!(inst.op, Op::Arith(_))).unwrap();
         function.args(inst).last().unwrap().source
     };
     for (expression, expected) in [
