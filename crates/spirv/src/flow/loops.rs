@@ -77,12 +77,15 @@ impl Translator<'_> {
     }
 
     fn add_variable_phis(&mut self, root: u32, join: usize) -> Result<()> {
-        for slot in self.claim_slots(root, join) {
-            self.budget.spend(1)?;
+        let Def::Pointer(_, pointer) = self.values.def(root) else { return Ok(()) };
+        let mut slots = std::mem::take(&mut self.flow.loop_slots);
+        let first = slots.len();
+        self.claim_slots(pointer, join, &mut slots)?;
+        for &slot in &slots[first..] {
             let phi = self.slots.phi(self.slots.ty(slot), [self.slots.held(slot); 2]);
             self.slots.write(slot, phi);
-            self.flow.loop_slots.push(slot);
         }
+        self.flow.loop_slots = slots;
         Ok(())
     }
 

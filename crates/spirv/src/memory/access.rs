@@ -79,12 +79,13 @@ impl Translator<'_> {
     /// Gives a value whose scalars have the right types.
     pub fn load_value(&mut self, pointer: Pointer, demands: Demands) -> Result<Val> {
         let count = self.types.leaves(pointer.pointee)?.len() as u32;
-        self.budget.spend(count as usize)?;
+        self.budget.spend(1 + count as usize)?;
         let start = self.values.scalars.len();
         match pointer.target {
             Target::Scalars(selection) => {
                 self.read_scalars(selection, count, Interpolant::AsDeclared)?
             }
+            Target::Members(first) => self.read_members(pointer.pointee, first)?,
             Target::Descriptor { resource, index } if self.holds_handles(resource) => {
                 for element in 0..count {
                     let index = calc!(self.emit, IAdd(index, element));
@@ -102,9 +103,11 @@ impl Translator<'_> {
 
     pub fn store_value(&mut self, pointer: Pointer, value: Val, demands: Demands) -> Result<()> {
         self.expect_alike(value.ty, pointer.pointee)?;
-        self.budget.spend(value.len())?;
+        self.budget.spend(1 + value.len())?;
         if let Target::Scalars(selection) = pointer.target {
             return self.write_scalars(selection, value);
+        } else if let Target::Members(first) = pointer.target {
+            return self.write_members(pointer.pointee, first, value);
         }
         let address = self.address(pointer)?;
         if address.access.space == Space::Constant {

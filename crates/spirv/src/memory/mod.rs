@@ -7,9 +7,11 @@ mod access;
 mod atomics;
 mod default_layout;
 mod descriptors;
+mod members;
 mod pointers;
 mod resources;
 mod root;
+mod shared;
 mod transfer;
 mod variables;
 
@@ -30,6 +32,8 @@ pub struct Pointer {
 pub enum Target {
     /// In a variable that is kept as scalars.
     Scalars(Selection),
+    /// A struct whose members each have their own home. Their pointers start at this position.
+    Members(u32),
     Memory(Address),
     /// Descriptors of the resource at this position, from an index on; or the buffer of that one.
     Descriptor {

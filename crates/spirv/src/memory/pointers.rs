@@ -175,7 +175,10 @@ impl Translator<'_> {
     }
 
     fn step_to_member(&mut self, pointer: Pointer, index: u32) -> Result<Pointer> {
-        if let Target::Scalars(selection) = pointer.target {
+        if let Target::Members(first) = pointer.target {
+            self.types.part(pointer.pointee, index)?;
+            return Ok(self.values.pointers[(first + index) as usize]);
+        } else if let Target::Scalars(selection) = pointer.target {
             let (pointee, skipped) = self.types.part(pointer.pointee, index)?;
             let first = selection.first + skipped;
             return Ok(Pointer {

@@ -1,19 +1,17 @@
 //! Gives each variable its home.
 //!
 //! A variable of one invocation is split into scalars, unless it is indexed at run time. Then it goes
-//! to a constant table if it only ever holds one constant, and else to local memory. Vectors, matrices,
-//! inputs and outputs are always split, and an index selects among their scalars.
-
-use std::ops::Range;
+//! to a constant table if it only ever holds one constant, and else its arrays go to local memory.
+//! Vectors, matrices, inputs and outputs are always split, and an index selects among their scalars.
 
 use rustc_hash::FxHashMap;
-use sassafras_ir::{Access, Sharing, Source, Space, Type, limits};
-use spirv::{Decoration, StorageClass};
+use sassafras_ir::{Access, Source, Space, limits};
+use spirv::StorageClass;
 
 use super::{Address, MAX_ALIGN_LOG2, Pointer, Selection, Target, Texel};
-use crate::Stage;
-use crate::emit::{ZERO, calc, defined};
-use crate::error::{MAX_SCALARS, Result, ensure, invalid, too_large, unsupported};
+
+use crate::emit::{ZERO, defined};
+use crate::error::{MAX_SCALARS, Result, ensure, too_large, unsupported};
 use crate::module::{Inst, Stored};
 use crate::translator::Translator;
 use crate::types::{Kind, Leaf, Packing, TypeId};
@@ -25,10 +23,11 @@ pub struct Variables {
     pub texels: Vec<Texel>,
     /// Where each global variable that the entry point uses is declared.
     pub used: Vec<u32>,
-    /// The place in memory of a variable, or of a constant's table, by id. All calls share it.
-    placed: FxHashMap<u32, Access>,
+    /// The place in memory of a variable or of a constant's table, by its id and 0; or of an array in a
+    /// struct, by the variable's id and the array's number. All calls share it.
+    placed: FxHashMap<(u32, u32), Access>,
     /// The one place of all `Workgroup` blocks.
-    shared_blocks: Option<Access>,
+    pub(super) shared_blocks: Option<Access>,
     pub(super) leaves: Vec<Leaf>,
 }
 
@@ -121,7 +120,13 @@ impl Translator<'_> {
         if is_small || !(is_huge || self.module.outline.is_indexed(variable.id)) {
             return self.split_variable(variable);
         }
-        self.values.set(variable.id, Def::Variable(variable.at))?;
+        let is_struct = matches!(data.kind, Kind::Struct(_));
+        if is_struct && !matches!(self.module.outline.stored(variable.id), Stored::Constant(_)) {
+            let pointer = self.place_part(variable, variable.pointee, &mut 0)?;
+            self.define_pointer(variable.id, variable.ty, pointer)?;
+        } else {
+            self.values.set(variable.id, Def::Variable(variable.at))?;
+        }
         self.initialize(variable)
     }
 
@@ -132,7 +137,14 @@ impl Translator<'_> {
     }
 
     fn split_variable(&mut self, variable: Declaration) -> Result<()> {
-        let Declaration { id, ty, pointee, class, .. } = variable;
+        let pointer = Pointer { pointee: variable.pointee, target: self.split(variable)? };
+        self.define_pointer(variable.id, variable.ty, pointer)?;
+        self.initialize(variable)
+    }
+
+    /// Makes the slots or the ports of a variable.
+    pub(super) fn split(&mut self, variable: Declaration) -> Result<Target> {
+        let Declaration { id, pointee, class, .. } = variable;
         let leaves = self.types.leaves(pointee)?.iter().map(|leaf| leaf.ir());
         self.budget.spend(leaves.len())?;
         let first_slot = match class {
@@ -159,21 +171,34 @@ impl Translator<'_> {
             first_port,
             claimed_by: None,
         });
-        self.define_pointer(id, ty, Pointer { pointee, target: Target::Scalars(selection) })?;
-        self.initialize(variable)
+        Ok(Target::Scalars(selection))
     }
 
-    /// The slots of the variable that `root` points into, unless this loop has asked for them before.
-    pub fn claim_slots(&mut self, root: u32, join: usize) -> Range<u32> {
-        let Def::Pointer(_, index) = self.values.def(root) else { return 0..0 };
-        let Target::Scalars(selection) = self.values.pointers[index as usize].target else {
-            return 0..0;
-        };
-        let split = &mut self.variables.split[selection.variable as usize];
-        if split.claimed_by.replace(join) == Some(join) || split.class == StorageClass::Input {
-            return 0..0;
+    /// Appends the slots of the variable that the pointer at this position points into, unless this
+    /// loop has asked for them before.
+    pub fn claim_slots(&mut self, pointer: u32, join: usize, slots: &mut Vec<u32>) -> Result<()> {
+        let Pointer { pointee, target } = self.values.pointers[pointer as usize];
+        match target {
+            Target::Members(first) => {
+                let count = self.types.members(pointee).len();
+                self.budget.spend(count)?;
+                (first..)
+                    .take(count)
+                    .try_for_each(|member| self.claim_slots(member, join, slots))?;
+            }
+            Target::Scalars(selection) => {
+                let split = &mut self.variables.split[selection.variable as usize];
+                if split.claimed_by.replace(join) != Some(join)
+                    && split.class != StorageClass::Input
+                {
+                    let count = self.types[split.ty].scalars as usize;
+                    self.budget.spend(count)?;
+                    slots.extend((split.first_slot..).take(count));
+                }
+            }
+            _ => {}
         }
-        split.first_slot..split.first_slot + self.types[split.ty].scalars
+        Ok(())
     }
 
     /// The pointer to a variable that is not split, which gets its place if it has none.
@@ -202,7 +227,7 @@ impl Translator<'_> {
     }
 
     fn place_array(&mut self, variable: Declaration) -> Result<Access> {
-        if let Some(&access) = self.variables.placed.get(&variable.id) {
+        if let Some(&access) = self.variables.placed.get(&(variable.id, 0)) {
             return Ok(access);
         }
         let table = match self.module.outline.stored(variable.id) {
@@ -211,7 +236,7 @@ impl Translator<'_> {
         };
         let bytes = self.types[variable.pointee].bytes;
         let access = table.map_or_else(|| self.allocate(Space::Local, variable.id, bytes), Ok)?;
-        self.variables.placed.insert(variable.id, access);
+        self.variables.placed.insert((variable.id, 0), access);
         Ok(access)
     }
 
@@ -219,7 +244,7 @@ impl Translator<'_> {
     fn place_table(&mut self, variable: Declaration, constant: u32) -> Result<Option<Access>> {
         let value = self.value(constant)?;
         self.expect_alike(value.ty, variable.pointee)?;
-        if let Some(&access) = self.variables.placed.get(&constant) {
+        if let Some(&access) = self.variables.placed.get(&(constant, 0)) {
             return Ok(Some(access));
         }
         let bytes = self.types[variable.pointee].bytes;
@@ -240,11 +265,25 @@ impl Translator<'_> {
         let name = self.variable_name(variable.id);
         let offset = self.shader().add_constants(name, &words, None);
         let access = self.newest_variable(Space::Constant, offset);
-        self.variables.placed.insert(constant, access);
+        self.variables.placed.insert((constant, 0), access);
         Ok(Some(access))
     }
 
-    fn allocate(&mut self, space: Space, id: u32, bytes: u32) -> Result<Access> {
+    pub(super) fn allocate_once(
+        &mut self,
+        space: Space,
+        key: (u32, u32),
+        ty: TypeId,
+    ) -> Result<Access> {
+        if let Some(&access) = self.variables.placed.get(&key) {
+            return Ok(access);
+        }
+        let access = self.allocate(space, key.0, self.types[ty].bytes)?;
+        self.variables.placed.insert(key, access);
+        Ok(access)
+    }
+
+    pub(super) fn allocate(&mut self, space: Space, id: u32, bytes: u32) -> Result<Access> {
         let (name, shader) = (self.variable_name(id), self.shader());
         let (region, limit, kind) = match space {
             Space::Shared => (&mut shader.shared, limits::MAX_SHARED_BYTES, "shared"),
@@ -265,71 +304,5 @@ impl Translator<'_> {
         Access::new(space, offset as i32)
             .with_align_log2(MAX_ALIGN_LOG2)
             .with_alias_set(count as u16)
-    }
-
-    fn is_shared_block(&self, variable: Declaration) -> bool {
-        variable.class == StorageClass::Workgroup
-            && self.module.annotations.has(self.types[variable.pointee].id, Decoration::Block)
-    }
-
-    /// Whether shared memory is laid out by decorations.
-    pub(super) fn has_shared_blocks(&self) -> bool {
-        self.variables.shared_blocks.is_some()
-    }
-
-    fn place_shared(&mut self, variable: Declaration) -> Result<Address> {
-        self.require_stage(Stage::Compute)?;
-        if !self.is_shared_block(variable) {
-            let access = match self.variables.placed.get(&variable.id) {
-                Some(&access) => access,
-                None => {
-                    self.allocate(Space::Shared, variable.id, self.types[variable.pointee].bytes)?
-                }
-            };
-            self.variables.placed.insert(variable.id, access);
-            let is_volatile = self.module.annotations.has(variable.id, Decoration::Volatile);
-            let access = if is_volatile { access.with_sharing(Sharing::Volatile) } else { access };
-            return Ok(Address::new(access, ZERO, Packing::Natural));
-        }
-        // Blocks have a declared layout, and all lie over each other.
-        let access = match self.variables.shared_blocks {
-            Some(access) => access,
-            None => {
-                let mut bytes = 0;
-                self.for_each_global(|this, other| {
-                    if this.is_shared_block(other) {
-                        bytes = this
-                            .types
-                            .extent(other.pointee, Packing::DECLARED, &mut this.budget)?
-                            .0
-                            .max(bytes);
-                    }
-                    Ok(())
-                })?;
-                self.allocate(Space::Shared, variable.id, bytes)?
-            }
-        };
-        self.variables.shared_blocks = Some(access);
-        Ok(Address::new(access, ZERO, Packing::DECLARED))
-    }
-
-    /// Makes the workgroup's threads share the work of zeroing a variable.
-    fn zero_shared(&mut self, variable: Declaration) -> Result<()> {
-        let access = self.place_shared(variable)?.access.with_align_log2(2);
-        let region = &self.shader().shared.variables;
-        let own = region.get(usize::from(access.alias_set).wrapping_sub(1));
-        let bytes = own.ok_or_else(|| invalid!("it has no place"))?.bytes;
-        let step = self.shader().stage.threads().unwrap_or(1).saturating_mul(4);
-        let thread = self.local_index();
-        let first = calc!(self.emit, IMul(thread, 4));
-        let (header, offset) = self.emit.jump_to_new(&[first]);
-        let is_inside = calc!(self.emit, ULt({ offset[0] }, bytes));
-        let [body, after] = self.emit.fork(is_inside);
-        self.emit.builder.switch_to(body);
-        self.emit.builder.store(access, offset[0], &[Source::Const(Type::U32, 0)]);
-        let next = calc!(self.emit, IAdd({ offset[0] }, step));
-        self.emit.builder.jump(header, &[next]);
-        self.emit.builder.switch_to(after);
-        Ok(())
     }
 }

@@ -77,10 +77,11 @@ fn transcendental_functions_are_within_vulkans_precision() {
             x[0].ln() * x[1]
         });
     }
-    for power in [1, 2, 3] {
-        let cases = product(&[&encoded(Type::F32, [0.0, 0.3, 7.0])]);
+    for power in [0.5, 1.0, 2.0, 3.0, 4.0, 5.0] {
+        let cases =
+            product(&[&encoded(Type::F32, [0.0, 0.3, if power < 1.0 { 7.0 } else { -7.0 }])]);
         assert_close(&format!("glsl.Pow $r $0 {power}:$r"), TYPES[1], &cases, [2e-7, 0.0], |x| {
-            x[0].powi(power)
+            x[0].powf(power)
         });
     }
     let extremes = encoded(Type::F32, [3e38, -3e38, 2e38, 1e-30]);

@@ -84,6 +84,34 @@ fn a_variable_that_is_indexed_goes_to_a_table_or_to_local_memory() {
     assert_eq!((shader.constants.bytes(), shader.local.bytes()), (12, 12));
 }
 
+/// A kernel that pushes onto a stack in a struct, through a call in a loop, and then copies the struct.
+pub fn stacking() -> (&'static str, String) {
+    let declarations = "%Items = TypeArray u32 #4; %Stack = TypeStruct u32 %Items; %State = TypeStruct f32x2 %Stack;
+        %push = Function void 0 (TypeFunction void Function*%Stack); %p = FunctionParameter Function*%Stack; %start = Label;
+        %top = AccessChain Function*u32 %p #0; %n = Load u32 %top; Store (AccessChain Function*u32 %p #1 %n) (IAdd u32 %n #50);
+        Store %top (IAdd u32 %n #1); Return; FunctionEnd";
+    let body = [
+        "%state = Variable Function*%State Function; %copy = Variable Function*%State Function;",
+        "Store %state (CompositeInsert %State 2:f32 (ConstantNull %State) 0 1); Branch %head;",
+        "%head = Label; %push void (AccessChain Function*%Stack %state #1); %more = ULessThanEqual bool (Load u32 (AccessChain Function*u32 %state #1 #0)) %t;",
+        "LoopMerge %merge %head 0; BranchConditional %more %head %merge; %merge = Label; CopyMemory %copy %state; %all = Load %State %copy;",
+        &output(0, "f32", "(CompositeExtract f32 %all 0 1)"),
+        &output(1, "u32", "(CompositeExtract u32 %all 1 0)"),
+        &output(2, "u32", "(CompositeExtract u32 %all 1 1 2)"),
+    ];
+    (declarations, body.concat())
+}
+
+#[test]
+fn only_the_arrays_of_an_indexed_struct_go_to_memory() {
+    let (declarations, body) = stacking();
+    for (t, results) in (0..).zip(run(&interpret, declarations, &body, &[[0]; 4])) {
+        assert_eq!(results[..3], [2_f32.to_bits().into(), t + 1, if t >= 2 { 52 } else { 0 }]);
+    }
+    let (shader, _) = translate(&assemble(&kernel(4, declarations, &body)), &Options::new());
+    assert_eq!(shader.local.bytes(), 16);
+}
+
 #[test]
 fn robust_access_stays_inside_the_bound_range() {
     let declarations = format!(

@@ -22,12 +22,14 @@ fn arithmetic() -> String {
 }
 
 fn seeds() -> Vec<(Vec<u32>, Options)> {
-    let (declarations, body) = memory::indexing();
+    let [indexing, stacking] = [memory::indexing(), memory::stacking()]
+        .map(|(declarations, body)| kernel(4, declarations, &body));
     let images = "%a = ImageSampleDrefExplicitLod f32 %both %f 1:f32 12 (VectorShuffle f32x2 %f %f 0 1) (ConstantNull f32x2) %o;
         %b = ImageFetch f32x4 %image %n 2 #1; %c = ImageQuerySizeLod u32x3 %image #1; ImageWrite %image %n %b";
     let texts = [
         arithmetic(),
-        kernel(6, declarations, &body),
+        indexing,
+        stacking,
         memory::copying(),
         memory::pointing(),
         layouts::bound(),

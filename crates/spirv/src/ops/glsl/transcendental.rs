@@ -63,18 +63,31 @@ pub fn step(op: Glsl) -> Option<(usize, Step)> {
         Glsl::Atanh => (1, |emit, [x, ..]| {
             calc!(emit, FMul(Log2(FDiv(FAdd(x, 1.0), FSub(1.0, x))), { LN_2 / 2.0 }))
         }),
-        Glsl::Pow => (2, |emit, [x, y, ..]| match y.float_constant() {
-            Some(1.0) => x,
-            Some(2.0) => calc!(emit, FMul(x, x)),
-            Some(3.0) => calc!(emit, FMul(FMul(x, x), x)),
-            _ => calc!(emit, Exp2(FMul(Log2(x), y))),
-        }),
+        Glsl::Pow => (2, |emit, [x, y, ..]| power(emit, x, y)),
         Glsl::Exp => (1, |emit, [x, ..]| calc!(emit, Exp2(FMul(x, LOG2_E)))),
         Glsl::Exp2 => (1, |emit, [x, ..]| calc!(emit, Exp2(x))),
         Glsl::Log => (1, |emit, [x, ..]| calc!(emit, FMul(Log2(x), LN_2))),
         Glsl::Log2 => (1, |emit, [x, ..]| calc!(emit, Log2(x))),
         _ => return None,
     })
+}
+
+/// Small whole powers are products, which are quicker, and on which shaders rely for a negative base.
+fn power(emit: &mut Emitter, x: Source, y: Source) -> Source {
+    match y.float_constant() {
+        Some(0.5) => calc!(emit, Sqrt(x)),
+        Some(whole @ (1.0 | 2.0 | 3.0 | 4.0 | 5.0)) => {
+            let mut product = x;
+            for bit in (0..(whole as u32).ilog2()).rev() {
+                product = calc!(emit, FMul(product, product));
+                if whole as u32 >> bit & 1 == 1 {
+                    product = calc!(emit, FMul(product, x));
+                }
+            }
+            product
+        }
+        _ => calc!(emit, Exp2(FMul(Log2(x), y))),
+    }
 }
 
 /// Half of e to the power `sign` times x.
