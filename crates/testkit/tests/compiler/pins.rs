@@ -75,7 +75,7 @@ fn pins_that_cannot_hold_are_refused() {
     let load = |result: &str| format!(r#"([{result}], "LDG.B128", [{OUT}, 0, "URZ"])"#);
     for instruction in [
         sum(&r(5), r#"Fixed("r0", 6)"#, r#"Fixed("r4", 6)"#),
-        format!(r#"([], "STG", [[Fixed("r1", 6), "r2"], 0, "URZ", Fixed("r4", 7)])"#),
+        r#"([], "STG", [[Fixed("r1", 6), "r2"], 0, "URZ", Fixed("r4", 7)])"#.into(),
         add(r#"Fixed("r5", 18)"#, &r(4), 1),
         add(&r(5), r#"Fixed("r4", 200)"#, 1),
         load(r#"[Fixed("r5", 16), "r6", "r7", "r8"]"#),
