@@ -80,7 +80,10 @@ fn is_removable(function: &Function, inst: &Inst) -> bool {
         Op::Machine(opcode, _) => {
             matches!(opcode, Sel | Iadd3 | Imad | Lea | Iabs | Imnmx | Vimnmx | Isetp | Idp)
                 || matches!(opcode, Lop3 | Plop3 | Shf | Prmt | Popc | Flo | Brev | Bmsk | Sgxt)
-                || matches!(opcode, Fadd | Fmul | Ffma | Fmnmx | Fset | Fsetp | Fswzadd | Mufu)
+                || matches!(
+                    opcode,
+                    Fadd | Fmul | Ffma | Fmnmx | Fsel | Fset | Fsetp | Fswzadd | Mufu
+                )
                 || matches!(opcode, Hadd2 | Hmul2 | Hfma2 | Hmnmx2 | Hsetp2)
                 || matches!(opcode, Dadd | Dmul | Dfma | Dsetp)
                 || matches!(opcode, Frnd | F2i | I2f | I2fp | F2f | F2fp)

@@ -69,6 +69,8 @@ impl Out {
 /// The values that an instruction defines, in order.
 pub(crate) type Results = ArrayVec<Source, 5>;
 
+type Sources = ArrayVec<Operand, 12>;
+
 /// A predicate under which an instruction runs, and the words that its first result keeps otherwise.
 #[derive(Clone, Copy)]
 pub(crate) struct Guarded<'a> {
@@ -105,35 +107,11 @@ impl Selector<'_> {
         ins: &[In],
         guarded: Option<Guarded>,
     ) -> Results {
-        let (words, predicates) = (file_for(false, uniform), file_for(true, uniform));
-        let ranks = ins.iter().map(|slot| self.wide_rank(slot, uniform)).enumerate();
-        let widest =
-            ranks.filter(|&(_, rank)| rank > 0).max_by_key(|&(_, rank)| rank).map(|(at, _)| at);
-        let mut sources = ArrayVec::<Operand, 12>::new();
-        for (at, &slot) in ins.iter().enumerate() {
-            let is_widest = Some(at) == widest;
-            match slot {
-                In::Wide(operand) if is_widest => sources.push(self.wide_operand(operand, uniform)),
-                In::Reg(operand) | In::Wide(operand) => sources.push(self.register(operand, words)),
-                In::WidePair([low, _]) if is_widest => sources.push(low.into()),
-                In::WidePair([ZERO, ZERO]) => sources.push(Source::Zero(words).into()),
-                In::WidePair(pair) => sources.extend(self.vector(&pair)),
-                In::WideDouble([low, high], sign) if is_widest => {
-                    sources.push(Operand { sign, ..(if low == ZERO { high } else { low }).into() })
-                }
-                In::Double(pair, sign) | In::WideDouble(pair, sign) => {
-                    let leader = sources.len();
-                    match pair {
-                        [ZERO, ZERO] => sources.push(Source::Zero(words).into()),
-                        _ => sources.extend(self.vector(&pair)),
-                    }
-                    sources[leader].sign = sign;
-                }
-                In::Pred(operand) => sources.push(self.predicate(operand, predicates)),
-                In::Vector(&[only]) => sources.push(self.register(only.into(), RegFile::R)),
-                In::Vector(components) => sources.extend(self.vector(components)),
-                In::Raw(source) => sources.push(source.into()),
-            }
+        let predicates = file_for(true, uniform);
+        let mut sources = Sources::new();
+        if !self.take_as_they_are(ins, uniform, &mut sources) {
+            sources.clear();
+            self.legalize(ins, uniform, &mut sources);
         }
         let guarded = guarded.map(|Guarded { predicate, kept }| {
             let mut kept = self.vector(kept);
@@ -141,15 +119,21 @@ impl Selector<'_> {
             (kept, self.predicate(predicate, predicates))
         });
 
-        let mut results = ArrayVec::<Operand, 6>::new();
+        let (mut results, mut defined) = (ArrayVec::<Operand, 6>::new(), Results::new());
         for &out in outs {
-            match out {
-                Out::Words(0) => results.push(Source::Zero(words).into()),
-                Out::NoPred => results.push(Source::Zero(predicates).into()),
-                Out::Pred => results.push(self.out.values.push(Type::Reg(predicates)).into()),
-                Out::Words(count) => results.extend(as_vector(
-                    (0..count).map(|_| self.out.values.push(Type::Reg(words)).into()),
-                )),
+            let (count, file) = match out {
+                Out::Words(count) => (count, file_for(false, uniform)),
+                Out::Pred => (1, predicates),
+                Out::NoPred => (0, predicates),
+            };
+            if count == 0 {
+                results.push(Source::Zero(file).into());
+            }
+            for at in 0..count {
+                let value = self.out.values.push(Type::Reg(file));
+                results
+                    .push(Operand { width: if at == 0 { count as u8 } else { 0 }, ..value.into() });
+                defined.push(value.into());
             }
         }
         let mut inst = self.out.inst(op, &results, &sources, self.pos);
@@ -157,13 +141,69 @@ impl Selector<'_> {
             self.out.add_guard(&mut inst, &kept, predicate);
         }
         self.insts.push(inst);
-        results
-            .iter()
-            .filter(|result| result.value().is_some())
-            .map(|result| result.source)
-            .collect()
+        defined
     }
 
+    /// The usual case, in which no operand needs a copy or the wide slot. Returns whether it is that.
+    fn take_as_they_are(&self, ins: &[In], uniform: bool, sources: &mut Sources) -> bool {
+        let words = file_for(false, uniform);
+        for slot in ins {
+            sources.push(match *slot {
+                In::Reg(operand) | In::Wide(operand) => match operand.source {
+                    Source::Value(value) if self.out.values[value] == Type::Reg(words) => operand,
+                    ZERO => Operand { source: Source::Zero(words), ..operand },
+                    _ => return false,
+                },
+                In::Raw(source) => source.into(),
+                In::Pred(operand) if operand.value().is_none() => {
+                    constant_predicate(operand, file_for(true, uniform))
+                }
+                _ => return false,
+            });
+        }
+        true
+    }
+
+    fn legalize(&mut self, ins: &[In], uniform: bool, sources: &mut Sources) {
+        let (words, predicates) = (file_for(false, uniform), file_for(true, uniform));
+        let (mut widest, mut best) = (None, 1);
+        for (at, slot) in ins.iter().enumerate() {
+            let rank = self.wide_rank(slot, uniform);
+            if rank >= best {
+                (widest, best) = (Some(at), rank);
+            }
+        }
+        for (at, &slot) in ins.iter().enumerate() {
+            let is_widest = Some(at) == widest;
+            match slot {
+                In::Wide(operand) if is_widest => sources.push(self.wide_operand(operand, uniform)),
+                In::Reg(operand) | In::Wide(operand) => sources.push(self.register(operand, words)),
+                In::WidePair([low, _]) if is_widest => sources.push(low.into()),
+                In::WidePair(pair) => self.pair(pair, Sign::empty(), sources),
+                In::WideDouble([low, high], sign) if is_widest => {
+                    sources.push(Operand { sign, ..(if low == ZERO { high } else { low }).into() })
+                }
+                In::Double(pair, sign) | In::WideDouble(pair, sign) => {
+                    self.pair(pair, sign, sources)
+                }
+                In::Pred(operand) => sources.push(self.predicate(operand, predicates)),
+                In::Vector(&[only]) => sources.push(self.register(only.into(), RegFile::R)),
+                In::Vector(components) => sources.extend(self.vector(components)),
+                In::Raw(source) => sources.push(source.into()),
+            }
+        }
+    }
+
+    fn pair(&mut self, pair: Words, sign: Sign, sources: &mut Sources) {
+        let leader = sources.len();
+        match pair {
+            [ZERO, ZERO] => sources.push(Source::Zero(RegFile::R).into()),
+            _ => sources.extend(self.vector(&pair)),
+        }
+        sources[leader].sign = sign;
+    }
+
+    #[inline]
     pub fn file(&self, source: Source) -> Option<RegFile> {
         source.value().map(|value| self.out.file(value))
     }
@@ -179,6 +219,7 @@ impl Selector<'_> {
     }
 
     /// How much a word would rather be in a wide slot than in a general register.
+    #[inline]
     pub fn rank(&self, source: Source) -> u8 {
         match source {
             ZERO | Source::Undef(_) => 0,
@@ -241,22 +282,16 @@ impl Selector<'_> {
         let source = match operand.source {
             ZERO | Source::Undef(_) => Source::Zero(file),
             reserved @ Source::Place(_) => reserved,
+            placed if self.file(placed) == Some(file) => placed,
             source => self.in_file(source, file),
         };
         Operand { source, ..operand }
     }
 
     pub fn predicate(&mut self, operand: Operand, file: RegFile) -> Operand {
-        let source = if operand.value().is_some() {
-            self.in_file(operand.source, file)
-        } else {
-            Source::Zero(file)
-        };
-        let operand_in_file = Operand { source, ..operand };
-        if operand.source.constant() == Some(0) {
-            operand_in_file.negated()
-        } else {
-            operand_in_file
+        match operand.value() {
+            Some(_) => Operand { source: self.in_file(operand.source, file), ..operand },
+            None => constant_predicate(operand, file),
         }
     }
 
@@ -276,6 +311,11 @@ impl Selector<'_> {
         }
         as_vector(components.into_iter())
     }
+}
+
+fn constant_predicate(operand: Operand, file: RegFile) -> Operand {
+    let always = Operand { source: Source::Zero(file), ..operand };
+    if operand.source.constant() == Some(0) { always.negated() } else { always }
 }
 
 /// The instructions that every SM with a uniform datapath has there, with scalar operands only.

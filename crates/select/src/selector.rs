@@ -3,13 +3,13 @@
 //! A portable value becomes one or two *words*. A word is a machine value, a constant or a bank
 //! reference; the last two are only loaded where an instruction cannot take them as they are.
 
-use arrayvec::ArrayVec;
 use sassafras_ir::analysis::{Cfg, Flow, Uniformity};
 use sassafras_ir::{
     Arith, Block, FloatMode, Function, Id, IdSet, IdVec, Inst, Op, Operand, Pos, Shader, Source,
     Type, Value,
 };
 use sassafras_sm::{Features, RegFile};
+use std::ops::Deref;
 
 use crate::Target;
 use crate::dead_code::remove_dead_code;
@@ -23,7 +23,26 @@ use crate::uniform::general_values;
 pub(crate) type Words = [Source; 2];
 
 /// The operands of a portable operation that only computes.
-pub(crate) type Args = ArrayVec<Source, 3>;
+#[derive(Clone, Copy)]
+pub(crate) struct Args {
+    all: [Source; 3],
+    count: usize,
+}
+
+impl Args {
+    fn new(operands: &[Operand]) -> Self {
+        let source = |at: usize| operands.get(at).map_or(ZERO, |operand| operand.source);
+        Self { all: [source(0), source(1), source(2)], count: operands.len() }
+    }
+}
+
+impl Deref for Args {
+    type Target = [Source];
+
+    fn deref(&self) -> &[Source] {
+        &self.all[..self.count]
+    }
+}
 
 pub(crate) const ZERO: Source = Source::Const(Type::U32, 0);
 
@@ -34,6 +53,7 @@ pub(crate) struct Selector<'a> {
     pub shared: &'a mut Shared,
     pub flow: &'a Flow,
     uniformity: &'a Uniformity,
+    /// For the values that arithmetic makes, unless they turned out to be constant.
     definitions: IdVec<Value, Option<(Block, &'a Inst)>>,
     use_counts: IdVec<Value, u32>,
     words: IdVec<Value, Words>,
@@ -70,13 +90,9 @@ impl<'a> Selector<'a> {
         shared: &'a mut Shared,
     ) -> Self {
         let count = portable.values.len();
-        let mut definitions = IdVec::filled(count, None);
         let mut use_counts = IdVec::filled(count, 0);
-        for &block in flow.loops.order() {
-            for inst in &portable.blocks[block].insts {
-                portable.defs(inst).for_each(|value| definitions[value] = Some((block, inst)));
-                portable.uses(inst).for_each(|value| use_counts[value] += 1);
-            }
+        for inst in flow.loops.order().iter().flat_map(|&block| &portable.blocks[block].insts) {
+            portable.uses(inst).for_each(|value| use_counts[value] += 1);
         }
         let mut out = Function { is_callee: portable.is_callee, ..Function::default() };
         out.operands.reserve(2 * portable.operands.len());
@@ -87,7 +103,7 @@ impl<'a> Selector<'a> {
             shared,
             flow,
             uniformity,
-            definitions,
+            definitions: IdVec::filled(count, None),
             use_counts,
             words: IdVec::filled(count, [ZERO; 2]),
             out,
@@ -176,13 +192,7 @@ impl<'a> Selector<'a> {
     fn select_inst(&mut self, inst: &'a Inst) {
         let args = self.portable.args(inst);
         match inst.op {
-            Op::Arith(op) => {
-                let args: Args = args.iter().map(|arg| arg.source).collect();
-                if let Some(result) = self.portable.defs(inst).find(|&value| self.is_used(value)) {
-                    let words = self.define_arith(result, op, &args);
-                    self.define(result, words);
-                }
-            }
+            Op::Arith(op) => self.select_arith(inst, op),
             Op::Param(index) => self.param(inst, index),
             Op::Builtin(builtin) => {
                 let word = self.builtin(builtin);
@@ -227,6 +237,18 @@ impl<'a> Selector<'a> {
             Op::Copy | Op::Swap | Op::Enter | Op::PackBit(_) | Op::TestBit(_) | Op::Machine(..) => {
                 unreachable!("the verifier keeps machine instructions out of portable IR")
             }
+        }
+    }
+
+    fn select_arith(&mut self, inst: &'a Inst, op: Arith) {
+        let Some(result) = self.portable.results(inst)[0].value().filter(|&it| self.is_used(it))
+        else {
+            return;
+        };
+        let words = self.define_arith(result, op, &Args::new(self.portable.sources(inst)));
+        self.define(result, words);
+        if self.constant(result.into()).is_none() {
+            self.definitions[result] = Some((self.block, inst));
         }
     }
 
@@ -278,6 +300,7 @@ impl<'a> Selector<'a> {
         }
     }
 
+    #[inline]
     pub fn words(&self, source: Source) -> Words {
         match source {
             Source::Value(value) => self.words[value],
@@ -288,6 +311,7 @@ impl<'a> Selector<'a> {
     }
 
     /// The low word.
+    #[inline]
     pub fn word(&self, source: Source) -> Source {
         self.words(source)[0]
     }
@@ -298,9 +322,11 @@ impl<'a> Selector<'a> {
     }
 
     /// The source's bits, if they are known by now.
+    #[inline]
     pub fn constant(&self, source: Source) -> Option<u64> {
-        let [low, high] = self.words(source);
-        Some((low.constant()? | high.constant()? << 32) & self.portable.type_of(source).mask())
+        let Source::Value(value) = source else { return source.constant() };
+        let [low, high] = &self.words[value];
+        Some((low.constant()? | high.constant()? << 32) & self.portable.values[value].mask())
     }
 
     pub fn is_used(&self, value: Value) -> bool {
@@ -308,12 +334,11 @@ impl<'a> Selector<'a> {
     }
 
     /// The operation and operands that make a source which is no constant.
+    #[inline]
     pub fn definition(&self, source: Source) -> Option<(Arith, Args)> {
         let (_, inst) = self.definitions[source.value()?]?;
         let Op::Arith(op) = inst.op else { return None };
-        self.constant(source)
-            .is_none()
-            .then(|| (op, self.portable.args(inst).iter().map(|arg| arg.source).collect()))
+        Some((op, Args::new(self.portable.sources(inst))))
     }
 
     /// The mode of the instruction that makes a source.
@@ -322,7 +347,7 @@ impl<'a> Selector<'a> {
         definition.map_or(FloatMode::empty(), |(_, inst)| inst.float)
     }
 
-    /// Whether an instruction of the current block makes the source.
+    /// Whether arithmetic in the current block makes the source.
     pub fn is_local(&self, source: Source) -> bool {
         let definition = source.value().and_then(|value| self.definitions[value]);
         definition.is_some_and(|(block, _)| block == self.block)

@@ -6,7 +6,7 @@
 //! parameters that are uniform, and that no divergent edge writes, are candidates.
 
 use sassafras_ir::analysis::{Flow, Uniformity};
-use sassafras_ir::{Arith, Builtin, Function, IdSet, Inst, Op, Type, Value};
+use sassafras_ir::{Arith, Block, Builtin, Function, IdSet, Inst, Op, Type, Value};
 
 /// Each sweep carries the prediction round one more back edge.
 const SWEEPS: usize = 3;
@@ -18,39 +18,52 @@ pub(crate) fn general_values(
     uniformity: &Uniformity,
 ) -> IdSet<Value> {
     let mut general = IdSet::default();
-    for _ in 0..if flow.loops.all().is_empty() { 1 } else { SWEEPS } {
+    let has_params = function.blocks.values().any(|block| !block.params.is_empty());
+    for _ in 0..if has_params { SWEEPS } else { 0 } {
+        let mut again = false;
         for &block in flow.loops.order() {
-            let divergent = uniformity.is_divergent(block);
-            let written_apart = divergent
-                || flow.cfg.predecessors(block).iter().any(|&from| uniformity.is_divergent(from));
-            for &param in &function.blocks[block].params {
-                if written_apart
-                    || !uniformity.is_uniform(param)
-                    || function.values[param].is_float()
-                {
-                    general.insert(param);
-                }
-            }
-            for inst in &function.blocks[block].insts {
-                if let Op::Jump(target) = inst.op {
-                    for (&param, arg) in
-                        function.blocks[target].params.iter().zip(function.args(inst))
-                    {
-                        if arg.value().is_some_and(|value| general.contains(value)) {
-                            general.insert(param);
-                        }
-                    }
-                } else if !matches!(inst.op, Op::Param(_))
-                    && (divergent
-                        || !has_uniform_rule(function, inst)
-                        || function.uses(inst).any(|value| general.contains(value)))
-                {
-                    function.defs(inst).for_each(|value| _ = general.insert(value));
-                }
-            }
+            again |= predict(function, flow, uniformity, block, &mut general);
+        }
+        if !again {
+            break;
         }
     }
     general
+}
+
+/// Returns whether a back edge changed what earlier blocks were predicted from.
+fn predict(
+    function: &Function,
+    flow: &Flow,
+    uniformity: &Uniformity,
+    block: Block,
+    general: &mut IdSet<Value>,
+) -> bool {
+    let divergent = uniformity.is_divergent(block);
+    let written_apart =
+        divergent || flow.cfg.predecessors(block).iter().any(|&from| uniformity.is_divergent(from));
+    for &param in &function.blocks[block].params {
+        if written_apart || !uniformity.is_uniform(param) || function.values[param].is_float() {
+            general.insert(param);
+        }
+    }
+    for inst in &function.blocks[block].insts {
+        if !matches!(inst.op, Op::Param(_))
+            && (divergent
+                || !has_uniform_rule(function, inst)
+                || function.uses(inst).any(|value| general.contains(value)))
+        {
+            function.defs(inst).for_each(|value| _ = general.insert(value));
+        }
+    }
+    let end = function.terminator(block);
+    let Op::Jump(target) = end.op else { return false };
+    let mut is_changed = false;
+    for (&param, arg) in function.blocks[target].params.iter().zip(function.args(end)) {
+        is_changed |=
+            arg.value().is_some_and(|value| general.contains(value)) && general.insert(param);
+    }
+    is_changed && flow.cfg.is_back_edge(block, target)
 }
 
 fn has_uniform_rule(function: &Function, inst: &Inst) -> bool {
@@ -61,42 +74,16 @@ fn has_uniform_rule(function: &Function, inst: &Inst) -> bool {
         }
         Op::Load(access) => access.space.is_read_only() && function.uses(inst).next().is_none(),
         Op::Arith(IMul) => function.defs(inst).all(|value| function.values[value] == Type::U32),
-        Op::Arith(op) => matches!(
-            op,
-            IAdd | ISub
-                | INeg
-                | And
-                | Or
-                | Xor
-                | Not
-                | Shl
-                | UShr
-                | SShr
-                | RotateLeft
-                | RotateRight
-                | IEq
-                | INe
-                | ULt
-                | ULe
-                | UGt
-                | UGe
-                | SLt
-                | SLe
-                | SGt
-                | SGe
-                | Select
-                | ZeroExtend
-                | SignExtend
-                | Low
-                | High
-                | Pack
-                | BitMask
-                | UExtract
-                | SExtract
-                | Permute
-                | FloatBits
-                | BitsToFloat
-        ),
+        Op::Arith(op) => {
+            matches!(op, IAdd | ISub | INeg | And | Or | Xor | Not | Select)
+                || matches!(op, Shl | UShr | SShr | RotateLeft | RotateRight)
+                || matches!(op, BitMask | UExtract | SExtract | Permute)
+                || matches!(op, IEq | INe | ULt | ULe | UGt | UGe | SLt | SLe | SGt | SGe)
+                || matches!(
+                    op,
+                    ZeroExtend | SignExtend | Low | High | Pack | FloatBits | BitsToFloat
+                )
+        }
         _ => false,
     }
 }

@@ -1,10 +1,11 @@
 //! The order of a function's blocks, and the instructions that lead from one to another.
 //!
 //! Blocks keep their loop order. One that only jumps on is skipped, a branch to one that only exits
-//! becomes a guarded `EXIT`, and a jump to the next block is left out.
+//! becomes a guarded `EXIT`, and a jump to the next block is left out. A header that tests whether to
+//! go on moves to the end of its loop, so that a round takes one branch and not two.
 
-use sassafras_ir::analysis::Flow;
-use sassafras_ir::{Block, Function, IdSet, IdVec, Inst, Op, Source};
+use sassafras_ir::analysis::{Flow, LoopData, Loops};
+use sassafras_ir::{Block, Function, IdSet, IdVec, Inst, Loop, Op, Source};
 use sassafras_isa::{Guard, Mod, Mods, Opcode, Operand, Reg};
 use sassafras_sm::RegFile;
 
@@ -54,6 +55,43 @@ impl Layout {
         let after_wait = starts.clone();
         Self { destinations, guarded, closed_joins, starts, after_wait, references: Vec::new() }
     }
+
+    /// The blocks that have a place of their own.
+    fn order(&self, function: &Function, loops: &Loops) -> Vec<Block> {
+        let mut order: Vec<Block> = Vec::with_capacity(loops.order().len());
+        // The headers that wait for their loops to end, each with that position.
+        let mut waiting = Vec::new();
+        for (position, &block) in (0..).zip(loops.order()) {
+            match loops.headed_by(block).filter(|&id| self.tests_first(function, loops, id)) {
+                Some(id) => waiting.push((loops.all()[id].span.end, block)),
+                None => order.extend(self.is_emitted(function, block).then_some(block)),
+            }
+            while let Some((_, header)) = waiting.pop_if(|(end, _)| *end == position + 1) {
+                order.push(header);
+            }
+        }
+        order
+    }
+
+    fn is_emitted(&self, function: &Function, block: Block) -> bool {
+        block == Block::ENTRY
+            || self.destinations[block] == block
+                && !self.guarded.contains(block)
+                && !function.is_bare_exit(block)
+    }
+
+    /// Whether the loop's header can leave it for more work, and its last block only jumps back.
+    fn tests_first(&self, function: &Function, loops: &Loops, id: Loop) -> bool {
+        let LoopData { header, ref span, .. } = loops.all()[id];
+        let leaves =
+            |&to: &Block| !loops.contains(id, to) && !function.is_bare_exit(self.destinations[to]);
+        let mut blocks = loops.order()[span.start as usize..span.end as usize].iter();
+        let last = blocks.rfind(|&&block| self.is_emitted(function, block));
+        function.successors(header).iter().any(leaves)
+            && last.is_some_and(|&last| {
+                matches!(function.terminator(last).op, Op::Jump(to) if self.destinations[to] == header)
+            })
+    }
 }
 
 fn meeting(function: &Function, inst: &Inst) -> Option<Block> {
@@ -76,14 +114,7 @@ impl<'a> Emitter<'a> {
         let flow = Flow::new(function);
         self.function = function;
         self.layout = Layout::new(function, &flow, self.barriers_spilled);
-        let Layout { destinations, guarded, .. } = &self.layout;
-        let is_emitted = |&block: &Block| {
-            block == Block::ENTRY
-                || destinations[block] == block
-                    && !guarded.contains(block)
-                    && !function.is_bare_exit(block)
-        };
-        let order: Vec<Block> = flow.loops.order().iter().copied().filter(is_emitted).collect();
+        let order = self.layout.order(function, &flow.loops);
         for (at, &block) in order.iter().enumerate() {
             self.layout.starts[block] = self.code.len() as u32;
             self.emit_body(block);

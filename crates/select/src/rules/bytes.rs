@@ -170,11 +170,14 @@ impl Selector<'_> {
         op: Arith,
         args: &[Source],
     ) -> Option<Source> {
-        if !matches!(self.portable.values[result], Type::U32 | Type::F16) {
+        if op.is_float() || !matches!(self.portable.values[result], Type::U32 | Type::F16) {
             return None;
         }
         let plain = self.moved(op, args, [false; 2])?;
-        let is_local = |at: usize| args.get(at).is_some_and(|&arg| self.is_local(arg));
+        // To look through another block's arithmetic would keep its operands alive for nothing.
+        let is_local = |at: usize| {
+            args.get(at).is_some_and(|&arg| self.is_local(arg) || self.definition(arg).is_none())
+        };
         let (first, second) =
             (is_local(0) || self.portable.values[result] == Type::F16, is_local(1));
         let mut choices = [[first, second], [false, second], [first, false]].into_iter();

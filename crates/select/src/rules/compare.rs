@@ -1,6 +1,6 @@
 //! Comparisons. Each can also combine its answer with another predicate.
 
-use sassafras_ir::{Arith, Operand, Source, Type};
+use sassafras_ir::{Arith, FloatMode, Operand, Source, Type};
 use sassafras_isa::{Mod, Mods, Opcode};
 
 use super::float::by_width;
@@ -8,77 +8,84 @@ use super::logic::INPUT_TABLES;
 use crate::legalize::{In, Out};
 use crate::selector::{Selector, ZERO};
 
-/// Each comparison, then the one that holds with its operands the other way round, and for floats
-/// the one that holds where it does not.
-#[rustfmt::skip]
-const RELATIONS: [[Mod; 3]; 14] = {
+// A comparison is the set of the outcomes for which it holds.
+const LESS: u8 = 1;
+const EQUAL: u8 = 2;
+const GREATER: u8 = 4;
+const UNORDERED: u8 = 8;
+
+/// The suffix for each such set.
+const SUFFIXES: [Mod; 16] = {
     use Mod::*;
-    [
-        [Eq, Eq, Neu], [Ne, Ne, Equ], [Lt, Gt, Geu], [Le, Ge, Gtu], [Gt, Lt, Leu], [Ge, Le, Ltu], [Nan, Nan, Num],
-        [Equ, Equ, Ne], [Neu, Neu, Eq], [Ltu, Gtu, Ge], [Leu, Geu, Gt], [Gtu, Ltu, Le], [Geu, Leu, Lt], [Num, Num, Nan],
-    ]
+    [F, Lt, Eq, Le, Gt, Ne, Ge, Num, Nan, Ltu, Equ, Leu, Gtu, Neu, Geu, T]
 };
 
-fn related(comparison: Mod) -> [Mod; 3] {
-    RELATIONS.into_iter().find(|row| row[0] == comparison).expect("every comparison has a row")
-}
-
-fn mirrored(comparison: Mod) -> Mod {
-    related(comparison)[1]
-}
-
-fn opposite(comparison: Mod, is_float: bool) -> Mod {
-    match comparison {
-        _ if is_float => related(comparison)[2],
-        Mod::Eq => Mod::Ne,
-        Mod::Ne => Mod::Eq,
-        Mod::Lt => Mod::Ge,
-        Mod::Le => Mod::Gt,
-        Mod::Gt => Mod::Le,
-        _ => Mod::Lt,
-    }
-}
-
-fn comparison(op: Arith) -> Option<Mod> {
+fn outcomes(op: Arith) -> Option<u8> {
     use Arith::*;
     Some(match op {
-        IEq | FEq => Mod::Eq,
-        INe => Mod::Ne,
-        FNe => Mod::Neu,
-        ULt | SLt | FLt => Mod::Lt,
-        ULe | SLe | FLe => Mod::Le,
-        UGt | SGt | FGt => Mod::Gt,
-        UGe | SGe | FGe => Mod::Ge,
-        IsNan => Mod::Nan,
+        IEq | FEq => EQUAL,
+        INe => LESS | GREATER,
+        FNe => LESS | GREATER | UNORDERED,
+        ULt | SLt | FLt => LESS,
+        ULe | SLe | FLe => LESS | EQUAL,
+        UGt | SGt | FGt => GREATER,
+        UGe | SGe | FGe => GREATER | EQUAL,
+        IsNan => UNORDERED,
         _ => return None,
     })
 }
 
 pub(super) fn is_comparison(op: Arith) -> bool {
-    comparison(op).is_some()
+    outcomes(op).is_some()
 }
 
-/// A portable comparison, or its opposite.
+/// A comparison that started as the portable `op`.
 #[derive(Clone, Copy)]
 struct Test {
     op: Arith,
-    comparison: Mod,
+    mode: FloatMode,
+    outcomes: u8,
     operands: [Source; 2],
 }
 
 impl Test {
-    fn new(op: Arith, args: &[Source]) -> Option<Self> {
-        Some(Self { op, comparison: comparison(op)?, operands: [args[0], args[args.len() - 1]] })
+    fn new(op: Arith, mode: FloatMode, args: &[Source]) -> Option<Self> {
+        Some(Self { op, mode, outcomes: outcomes(op)?, operands: [args[0], args[args.len() - 1]] })
+    }
+
+    fn all_outcomes(self) -> u8 {
+        LESS | EQUAL | GREATER | if self.op.is_float() { UNORDERED } else { 0 }
     }
 
     fn opposite(self) -> Self {
-        Self { comparison: opposite(self.comparison, self.op.is_float()), ..self }
+        Self { outcomes: self.outcomes ^ self.all_outcomes(), ..self }
+    }
+
+    /// The same test, with its operands the other way round.
+    fn mirrored(self) -> Self {
+        let is_lopsided = (self.outcomes & LESS == 0) != (self.outcomes & GREATER == 0);
+        let outcomes = if is_lopsided { self.outcomes ^ (LESS | GREATER) } else { self.outcomes };
+        Self { outcomes, operands: [self.operands[1], self.operands[0]], ..self }
+    }
+
+    /// The logical `op` of two tests of the same floats, as one. No instruction has a constant answer.
+    fn joined(self, op: Arith, other: Self) -> Option<Self> {
+        let other = if other.operands == self.operands { other } else { other.mirrored() };
+        let outcomes = op.eval(Type::U32, [self.outcomes.into(), other.outcomes.into(), 0]) as u8;
+        let is_one = self.op.is_float()
+            && (other.operands, other.mode.demands()) == (self.operands, self.mode.demands())
+            && (1..self.all_outcomes()).contains(&outcomes);
+        is_one.then_some(Self { outcomes, ..self })
+    }
+
+    fn suffix(self) -> Mod {
+        SUFFIXES[usize::from(self.outcomes)]
     }
 }
 
 impl Selector<'_> {
     pub(super) fn compare(&mut self, op: Arith, args: &[Source]) -> Source {
-        let test = Test::new(op, args).expect("the operation is a comparison");
+        let test = Test::new(op, self.mode, args).expect("the operation is a comparison");
         self.test_bits(test).unwrap_or_else(|| self.set_predicate(test, Mod::And, In::TRUE))
     }
 
@@ -93,17 +100,15 @@ impl Selector<'_> {
         Some(self.emit(Opcode::Lop3, Mods::NONE, &[Out::Words(0), Out::Pred], &ins)[0])
     }
 
-    /// The comparison that makes a boolean, if doing it again here removes it there. It makes that
-    /// comparison's mode the current one.
-    fn take_test(&mut self, source: Source) -> Option<Test> {
-        let (compared, is_opposite) = match self.foldable(source)? {
-            (Arith::Not, args) => (args[0], true),
-            _ => (source, false),
-        };
-        let (op, args) = self.foldable(compared)?;
-        let test = Test::new(op, &args)?;
-        self.mode = self.mode_of(compared);
-        Some(if is_opposite { test.opposite() } else { test })
+    /// The comparison that makes a boolean, if doing it again here removes it there.
+    fn foldable_test(&self, source: Source) -> Option<Test> {
+        match self.foldable(source)? {
+            (Arith::Not, args) => {
+                let (op, inner) = self.foldable(args[0])?;
+                Test::new(op, self.mode_of(args[0]), &inner).map(Test::opposite)
+            }
+            (op, args) => Test::new(op, self.mode_of(source), &args),
+        }
     }
 
     /// `And`, `Or` or `Xor` of two booleans, as part of the comparison that makes one of them.
@@ -114,30 +119,36 @@ impl Selector<'_> {
             Arith::Or => Mod::Or,
             _ => Mod::Xor,
         };
-        [(b, a), (a, b)].into_iter().find_map(|(compared, other)| {
-            let test = self.take_test(compared)?;
-            Some(self.set_predicate(test, combination, In::Pred(self.condition(other))))
-        })
+        let (test, other) = match [a, b].map(|source| self.foldable_test(source)) {
+            [first, Some(second)] => match first.and_then(|first| first.joined(op, second)) {
+                Some(both) => return Some(self.set_predicate(both, Mod::And, In::TRUE)),
+                None => (second, a),
+            },
+            [first, None] => (first?, b),
+        };
+        Some(self.set_predicate(test, combination, In::Pred(self.condition(other))))
     }
 
     /// A choice between 1.0 and 0.0, as part of the comparison that makes its condition.
     pub(super) fn set_float(&mut self, condition: Source, choices: [Source; 2]) -> Option<Source> {
         let one = Source::from(1_f32.to_bits());
         let is_opposite = choices == [ZERO, one];
-        let test = (is_opposite || choices == [one, ZERO]).then(|| self.take_test(condition))??;
+        let test =
+            (is_opposite || choices == [one, ZERO]).then(|| self.foldable_test(condition))??;
         (self.type_of(test.operands[0]) == Type::F32).then(|| {
             let (mods, [a, b]) = self.float_test(if is_opposite { test.opposite() } else { test });
             self.emit_word(Opcode::Fset, mods | Mod::And, &[a, b, In::TRUE])
         })
     }
 
-    fn float_test(&self, test: Test) -> (Mods, [In<'static>; 2]) {
-        let ([mut a, mut b], mut comparison) =
-            (test.operands.map(|it| self.float(it)), test.comparison);
-        if self.rank(a.top_word()) > self.rank(b.top_word()) {
-            (a, b, comparison) = (b, a, mirrored(comparison));
-        }
-        (self.flushing(a.ty) | comparison, [a.reg(), b.wide()])
+    fn float_test(&mut self, test: Test) -> (Mods, [In<'static>; 2]) {
+        self.mode = test.mode;
+        let [a, b] = test.operands.map(|operand| self.float(operand));
+        let (test, slots) = match self.rank(a.top_word()) > self.rank(b.top_word()) {
+            true => (test.mirrored(), [b.reg(), a.wide()]),
+            false => (test, [a.reg(), b.wide()]),
+        };
+        (self.flushing(a.ty) | test.suffix(), slots)
     }
 
     fn set_predicate(&mut self, test: Test, combination: Mod, other: In) -> Source {
@@ -148,11 +159,10 @@ impl Selector<'_> {
             let (mods, [a, b]) = self.float_test(test);
             return self.emit(opcode, mods | combination, outs, &[a, b, other])[0];
         }
-        let ([mut a, mut b], mut comparison) =
-            (test.operands.map(|it| self.words(it)), test.comparison);
-        if self.rank(a[0]) > self.rank(b[0]) {
-            (a, b, comparison) = (b, a, mirrored(comparison));
-        }
+        let [first, second] = test.operands.map(|operand| self.rank(self.word(operand)));
+        let test = if first > second { test.mirrored() } else { test };
+        let ([a, b], comparison) =
+            (test.operands.map(|operand| self.words(operand)), test.suffix());
         let mods =
             (comparison | combination).with_if(!matches!(test.op, SLt | SLe | SGt | SGe), Mod::U32);
         let mut set = |mods: Mods, half: usize, other: In, low: In| {

@@ -92,26 +92,37 @@ pub(super) fn by_width(ty: Type, [half, single, double]: [Opcode; 3]) -> Opcode 
 
 impl Selector<'_> {
     /// A float as an operand, with its negations and absolute values taken in.
+    #[inline]
     pub(super) fn float(&self, source: Source) -> Float {
-        self.signed(source, MAX_FOLDED_SIGNS)
+        self.signed(source, MAX_FOLDED_SIGNS).unwrap_or_else(|| self.unsigned(source))
     }
 
-    fn signed(&self, source: Source, depth: usize) -> Float {
-        let ty = self.type_of(source);
+    /// `None` unless the source is a negation or an absolute value that can be taken in.
+    #[inline]
+    fn signed(&self, source: Source, depth: usize) -> Option<Float> {
+        let Some((op @ (Arith::FNeg | Arith::FAbs), args)) = self.definition(source) else {
+            return None;
+        };
         // A flush is not lost if the user makes it too.
-        let may_fold = || depth > 0 && self.mode.contains(self.mode_of(source) & FloatMode::FLUSH);
-        match self.definition(source) {
-            Some((Arith::FNeg, args)) if may_fold() => self.signed(args[0], depth - 1).negated(),
-            Some((Arith::FAbs, args)) if may_fold() => self.signed(args[0], depth - 1).absolute(),
-            _ => match (self.constant(source), ty) {
-                (Some(bits), _) => Float::constant(ty, bits),
-                (_, Type::F16) => {
-                    let (word, start) = self.low_bytes(source, 2);
-                    let sign = if start == 0 { Sign::LOW } else { Sign::HIGH };
-                    Float { ty, words: [word, ZERO], sign }
-                }
-                _ => Float::new(ty, self.words(source)),
-            },
+        (depth > 0 && self.mode.contains(self.mode_of(source) & FloatMode::FLUSH))
+            .then(|| self.with_sign(op, args[0], depth))
+    }
+
+    fn with_sign(&self, op: Arith, source: Source, depth: usize) -> Float {
+        let inner = self.signed(source, depth - 1).unwrap_or_else(|| self.unsigned(source));
+        if op == Arith::FNeg { inner.negated() } else { inner.absolute() }
+    }
+
+    #[inline]
+    fn unsigned(&self, source: Source) -> Float {
+        match (self.constant(source), self.type_of(source)) {
+            (Some(bits), ty) => Float::constant(ty, bits),
+            (_, Type::F16) => {
+                let (word, start) = self.low_bytes(source, 2);
+                let sign = if start == 0 { Sign::LOW } else { Sign::HIGH };
+                Float { ty: Type::F16, words: [word, ZERO], sign }
+            }
+            (_, ty) => Float::new(ty, self.words(source)),
         }
     }
 
@@ -127,11 +138,13 @@ impl Selector<'_> {
 
     pub(super) fn float_arith(&mut self, op: Arith, args: [Source; 3]) -> Words {
         use Arith::*;
+        if matches!(op, FAdd | FSub | FMul | FFma) {
+            return self.rounded(op, &args, false).words;
+        }
         let (a, ty) = (self.float(args[0]), self.type_of(args[0]));
         // Adding it changes no number, and no zero's sign.
         let minus_zero = Float::constant(ty, float::sign_bit(ty));
         let result = match op {
-            FAdd | FSub | FMul | FFma => self.rounded(op, &args, false),
             FNeg | FAbs if ty == Type::F64 => return self.change_sign(op, self.words(args[0])),
             FNeg => self.sum(self.flushing(ty), a.negated(), minus_zero),
             FAbs => self.sum(self.flushing(ty), a.absolute(), minus_zero),
@@ -226,6 +239,33 @@ impl Selector<'_> {
         let [first, second] = self.either_way(a, b);
         let which = if op == Arith::FMin { In::TRUE } else { In::FALSE };
         self.float_result(a.ty, opcode, self.flushing(a.ty), &[first, second, which])
+    }
+
+    /// A choice between two `F32`, if one instruction can do some of the work before it too.
+    pub(super) fn choose_float(
+        &mut self,
+        condition: Source,
+        choices: [Source; 2],
+    ) -> Option<Source> {
+        if let Some(word) = self.set_float(condition, choices.map(|choice| self.word(choice))) {
+            return Some(word);
+        }
+        self.mode = FloatMode::empty();
+        // `FSEL` changes a sign, but leaves the rest of a NaN as it is.
+        let [a, b] = choices.map(|choice| match self.mode_of(choice).contains(FloatMode::NO_NAN) {
+            true => self.float(choice),
+            false => Float::new(Type::F32, self.words(choice)),
+        });
+        if (a.sign | b.sign).is_empty() {
+            return None;
+        }
+        let is_turned = self.rank(a.top_word()) > self.rank(b.top_word());
+        let condition = self.condition(condition);
+        let ins = match is_turned {
+            true => [b.reg(), a.wide(), In::Pred(condition.negated())],
+            false => [a.reg(), b.wide(), In::Pred(condition)],
+        };
+        Some(self.emit_word(Opcode::Fsel, Mods::NONE, &ins))
     }
 
     /// An approximate function of an `F32`.

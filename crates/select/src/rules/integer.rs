@@ -104,7 +104,12 @@ impl Selector<'_> {
 
     /// At most one term is negated.
     pub(super) fn add3(&mut self, mut terms: [Operand; 3]) -> Source {
-        terms.sort_by_key(|term| (self.rank(term.source), term.source != ZERO));
+        let key = |term: Operand| 2 * self.rank(term.source) + u8::from(term.source != ZERO);
+        for at in [0, 1, 0] {
+            if key(terms[at]) > key(terms[at + 1]) {
+                terms.swap(at, at + 1);
+            }
+        }
         let [c, a, b] = terms;
         let ins = [In::Reg(a), In::Wide(b), In::Reg(c), In::FALSE, In::FALSE];
         self.emit(Opcode::Iadd3, Mods::NONE, &[Out::WORD, Out::NoPred, Out::NoPred], &ins)[0]

@@ -88,7 +88,9 @@ impl Selector<'_> {
                     complement.or_else(|| self.foldable(leaf).filter(|(op, _)| is_logic(*op)))?;
                 let others = tree.leaves.iter().copied().filter(|&other| other != leaf);
                 let leaves = distinct(
-                    &mut others.chain(inner).filter(|source| !tree.folded.contains(source)),
+                    &mut others
+                        .chain(inner.iter().copied())
+                        .filter(|source| !tree.folded.contains(source)),
                 )?;
                 let words: ArrayVec<Source, 3> =
                     leaves.iter().map(|&leaf| self.word(leaf)).collect();
@@ -130,9 +132,8 @@ impl Selector<'_> {
         if let Some(truth) = self.constant(condition) {
             return self.words(if truth != 0 { then } else { otherwise });
         }
-        let choices = [self.word(then), self.word(otherwise)];
-        if let Some(word) =
-            (self.type_of(then) == Type::F32).then(|| self.set_float(condition, choices)).flatten()
+        if self.type_of(then) == Type::F32
+            && let Some(word) = self.choose_float(condition, [then, otherwise])
         {
             return [word, ZERO];
         }

@@ -26,8 +26,10 @@ impl Selector<'_> {
             self.place_sample(handle, self.word(sample.source), &mut place);
         }
         let (place, data) = (self.in_registers(place), self.data(args.data));
-        let (handle, data) = (self.in_file(handle, RegFile::R), self.in_registers(data));
-        let ins = [In::Vector(&place), In::reg(handle), In::Vector(&data)];
+        let handle =
+            if self.stays_in_bank(handle) { handle } else { self.in_file(handle, RegFile::R) };
+        let data = self.in_registers(data);
+        let ins = [In::Vector(&place), In::Raw(handle), In::Vector(&data)];
         let mods = shape(image).with_if(image.dim == Dim::Buffer, Mod::Buffer);
         let with = |mods: Mods, more: Mods| more.iter().fold(mods, |mods, added| mods | added);
 

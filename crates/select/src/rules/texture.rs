@@ -99,8 +99,7 @@ impl Selector<'_> {
         mask: u32,
         mut find: impl FnMut(&mut Self, Word) -> Source,
     ) -> Data {
-        let in_bank = matches!(handle, Source::Bank { offset: 0..0x8000, .. })
-            && self.target.takes_handles_from_banks();
+        let in_bank = self.stays_in_bank(handle);
         let layout =
             |mods| vectors(opcode, mods, !in_bank).expect("every valid operation's words fit");
         // Two short vectors are easier to place than one long one.
@@ -122,6 +121,12 @@ impl Selector<'_> {
         let channels =
             self.emit(opcode, mods, &outs, &[In::Vector(&first), second, In::imm(mask), handle]);
         channels.into_iter().collect()
+    }
+
+    /// Whether an instruction can name the handle's place in a bank.
+    pub(super) fn stays_in_bank(&self, handle: Source) -> bool {
+        matches!(handle, Source::Bank { offset: 0..0x8000, .. })
+            && self.target.takes_handles_from_banks()
     }
 
     /// Keeps a lone zero from becoming `RZ`, which means no vector at all.

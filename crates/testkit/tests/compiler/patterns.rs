@@ -73,6 +73,14 @@ impl Grower {
             _ => self.any(&[Type::U32, Type::U64]),
         };
         let args = match op {
+            And | Or | Xor if self.probe.random.u8(..4) == 0 => {
+                let [a, b] = [(); 2].map(|()| self.probe.varying(Type::F32));
+                let tests = [[a, b], self.any(&[[a, b], [b, a]])].map(|operands| {
+                    let comparison = self.any(&[FLt, FGe, FNe, FEq]);
+                    self.op(comparison, &operands)
+                });
+                tests.to_vec()
+            }
             And | Or | Xor => vec![self.truth(depth - 1), self.truth(depth - 1)],
             Not => vec![self.truth(depth - 1)],
             INe => vec![self.word(1), 0_u32.into()],
@@ -139,6 +147,7 @@ fn each_pattern_is_as_short_as_it_can_be() {
         (r#"Select(And(ULt("v.x", "v.y"), Not(FLt("f.x", "f.y"))), "v.z", "v.w")"#, 3),
         (r#"Select(INe(And("v.x", 5), 0), "v.z", "v.w")"#, 2),
         (r#"Select(FLt("f.x", "f.y"), 0.0, 1.0)"#, 1),
+        (r#"Select(Or(FLt("f.x", "f.y"), FLt("f.y", "f.x")), "v.z", "v.w")"#, 2),
         (r#"Saturate(FFma(FNeg(FAbs("f.x")), "f.y", "f.z"))"#, 1),
     ];
     for sm in [Sm::Sm70, Sm::Sm86, Sm::Sm120] {
@@ -146,6 +155,39 @@ fn each_pattern_is_as_short_as_it_can_be() {
         for (value, most) in patterns {
             assert!(count(sm, value) <= around + most, "{sm}: {value}");
         }
+    }
+}
+
+#[test]
+fn a_select_takes_in_the_signs_of_floats_that_are_no_nan() {
+    for sm in every_sm() {
+        let mut probe = Probe::new(sm.number().into());
+        probe.builder.float = FloatMode::NO_NAN;
+        for _ in 0..8 {
+            let [a, b, condition] = [Type::F32, Type::F32, Type::Bool].map(|ty| probe.operand(ty));
+            let choice = probe.builder.ternary(Select, condition, a, b);
+            probe.keep(choice);
+        }
+        let code = probe.finish().check(sm, is_same);
+        assert!(code.listing().contains("FSEL"), "{}", code.listing());
+    }
+}
+
+#[test]
+fn a_loop_with_its_test_at_the_top_takes_one_branch_a_round() {
+    let mut kernel = Kernel::new(
+        r#"(end: Jump("loop", 0)),
+        (name: "loop", params: [("i", U32)], end: If(ULt("i", IAdd("t", "n")), "body", "done")),
+        (name: "body", body: [Repeat("k", 4, [Atomic(Add, At("out", "k"), "i")])], end: Jump("loop", IAdd("i", 1))),
+        (name: "done", body: [Store(At("out", 4), "i")])"#,
+    );
+    for sm in every_sm() {
+        let ran = kernel.with_n(0).run(Options::new(sm));
+        let from_body =
+            ran.code().iter().skip_while(|instruction| instruction.opcode != Opcode::Red);
+        let branches: Vec<_> =
+            from_body.filter(|instruction| instruction.opcode == Opcode::Bra).collect();
+        assert!(matches!(branches[..], [only] if !only.guard.reg.is_zero()), "{}", ran.listing());
     }
 }
 
