@@ -47,7 +47,7 @@ impl Emitter<'_> {
             _ if access.space.is_read_only() => BANK_REACH,
             _ => MEMORY_REACH,
         };
-        if bytes == 0 || offset.unsigned_abs() >= reach {
+        if base == address || offset.unsigned_abs() >= reach {
             return (access, address);
         }
         let align_log2 = access.align_log2.min(bytes.trailing_zeros() as u8);
@@ -86,7 +86,7 @@ impl Emitter<'_> {
                 (op, y, op.eval(ty, [first, second, 0]))
             }
         };
-        (offset != 0).then(|| (self.arith(op, [x, y, stride]), offset))
+        ((x, y) != (a, b)).then(|| (self.arith(op, [x, y, stride]), offset))
     }
 
     /// An index wraps at 32 bits and its address does not. What is left of it may be a little below
@@ -104,6 +104,10 @@ impl Emitter<'_> {
         }
         let (rest, steps) = self.without_offset(index, fuel);
         let bytes = signed(Type::U32, steps) * stride as i64;
-        (bytes != 0 && bytes.unsigned_abs() < MEMORY_REACH).then_some((Index, rest, bytes as u64))
+        (rest != index && bytes.unsigned_abs() < MEMORY_REACH).then_some((
+            Index,
+            rest,
+            bytes as u64,
+        ))
     }
 }

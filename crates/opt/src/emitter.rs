@@ -8,6 +8,7 @@ use sassafras_ir::{
 
 use crate::facts::Facts;
 use crate::rebuild::Tree;
+use crate::rules::exchanged;
 
 /// Stands for the operands that an operation lacks.
 pub(crate) const ABSENT: Source = Source::Const(Type::U32, 0);
@@ -18,6 +19,15 @@ pub(crate) struct Expression {
     pub op: Arith,
     pub mode: FloatMode,
     pub args: [Source; 3],
+}
+
+impl Expression {
+    /// With the earlier of two values first. Only lookups need that: the code keeps its author's order.
+    fn in_order(self) -> Self {
+        let is_reversed = matches!(self.args, [Source::Value(a), Source::Value(b), _] if a > b);
+        let ordered = is_reversed.then(|| exchanged(self.op, self.args)).flatten();
+        ordered.map_or(self, |(op, args)| Self { op, args, ..self })
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -119,7 +129,8 @@ impl<'a> Emitter<'a> {
 
     /// The value of an expression that no rule simplifies: an earlier one, or a new instruction's.
     pub fn number(&mut self, expression: Expression, ty: Type, facts: Facts) -> Source {
-        if let Some(&value) = self.numbers.get(&expression)
+        let key = expression.in_order();
+        if let Some(&value) = self.numbers.get(&key)
             && self.is_available(value)
         {
             return self.refined(value.into());
@@ -128,7 +139,7 @@ impl<'a> Emitter<'a> {
         let value = self.new_value(ty, facts);
         self.nodes[value].expression = Some(expression);
         self.nodes[value].has_offset = self.may_have_offset(op, args);
-        self.numbers.insert(expression, value);
+        self.numbers.insert(key, value);
         self.append(Op::Arith(op), &[value], &args[..op.signature().operands.len()]);
         self.newest().float = mode;
         value.into()

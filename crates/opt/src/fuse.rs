@@ -1,13 +1,16 @@
 //! The rewrites that need to know all of a value's uses, and would get in the way of the others.
 //!
 //! A product becomes part of each sum that reads it, if nothing else does and all of them allow
-//! contraction. A load loses the components at its ends that nothing reads.
+//! contraction. A load loses the components at its ends that nothing reads, and one of a byte or two
+//! extends the sign itself if that is all that happens to it.
 
 use sassafras_ir::Arith::*;
 use sassafras_ir::analysis::Flow;
-use sassafras_ir::{Block, FloatMode, Function, IdVec, Inst, Op, Operand, Source, Value, float};
+use sassafras_ir::{
+    Access, Block, FloatMode, Function, IdVec, Inst, Narrow, Op, Operand, Source, Value, float,
+};
 
-use crate::graph::{Definitions, use_counts};
+use crate::graph::{Definitions, Site, use_counts};
 use crate::unit::Unit;
 
 /// A product with more uses stays, as its two factors would be live for longer in its place.
@@ -58,6 +61,28 @@ impl Fuser<'_> {
         })
     }
 
+    /// Each narrow load that only a sign extension reads, with its signed form and that extension.
+    fn signed_loads(&self) -> Vec<(Site, Access, Inst)> {
+        let function = self.function;
+        let signed_load = |inst: &Inst| {
+            let (Op::Arith(SExtract), [x, offset, count]) = (inst.op, function.args(inst)) else {
+                return None;
+            };
+            let x = x.value().filter(|&x| self.uses[x] == 1)?;
+            let load = self.definitions.inst(function, x).filter(|load| !load.is_guarded())?;
+            let Op::Load(access) = load.op else { return None };
+            let signed = match (access.narrow?, offset.source.constant()?, count.source.constant()?)
+            {
+                (Narrow::U8, 0, 8) => Narrow::S8,
+                (Narrow::U16, 0, 16) => Narrow::S16,
+                _ => return None,
+            };
+            Some((self.definitions.0[x], access.with_narrow(Some(signed)), *inst))
+        };
+        let blocks = self.flow.loops.order().iter().map(|&block| &function.blocks[block]);
+        blocks.flat_map(|block| &block.insts).filter_map(signed_load).collect()
+    }
+
     /// Each sum that takes in a product, with the position of that operand.
     fn choose(&self) -> Vec<(Block, usize, usize, Term)> {
         let mut candidates = Vec::new();
@@ -90,7 +115,14 @@ pub(crate) fn fuse(function: &mut Function, flow: &Flow) {
     let uses = use_counts(function, flow);
     let fuser = Fuser { function, flow, definitions: Definitions::new(function, flow), uses };
     let mut chosen = fuser.choose().into_iter().peekable();
+    let signed_loads = fuser.signed_loads();
     let uses = fuser.uses;
+    for (site, load, extension) in signed_loads {
+        // The extension is left with the load's old result, which only it reads.
+        let inst = &mut function.blocks[site.block].insts[site.index as usize];
+        inst.op = Op::Load(load);
+        function.operands.swap(inst.result_range().start, extension.result_range().start);
+    }
     for &block in flow.loops.order() {
         let old = std::mem::take(&mut function.blocks[block].insts);
         let mut insts = Vec::with_capacity(old.len());

@@ -22,6 +22,7 @@ mod rules;
 mod sweep;
 mod unit;
 mod unroll;
+mod warps;
 
 use sassafras_ir::analysis::{Cfg, Flow};
 use sassafras_ir::limits::MAX_INSTRUCTIONS;
@@ -50,6 +51,9 @@ pub fn simplify(shader: &mut Shader) {
     each_function(shader, |work| {
         work.sweep();
         work.rebuild(None);
+        if warps::fold_ballots(work.shader.stage, &mut work.function, &work.flow) {
+            work.rebuild(None);
+        }
     });
 }
 

@@ -31,11 +31,13 @@ pub(super) fn promote(
     if !fates.iter().any(|fate| matches!(fate, Fate::Promoted(_))) {
         return;
     }
+    let allowance = ALLOWANCE.0 + ALLOWANCE.1 * function.operands.len();
+    let frontiers = frontiers(flow, allowance);
     let mut placer = Placer {
         flow,
-        frontiers: frontiers(flow),
+        frontiers,
         marks: IdVec::filled(function.blocks.len(), usize::MAX),
-        allowance: ALLOWANCE.0 + ALLOWANCE.1 * function.operands.len(),
+        allowance,
         params: Vec::new(),
     };
     let (mut cells, mut units) = (BTreeMap::new(), Vec::new());
@@ -59,7 +61,8 @@ pub(super) fn promote(
 }
 
 /// For each block, the joins that it reaches a predecessor of without dominating the join itself.
-fn frontiers(flow: &Flow) -> Lists<Block, Block> {
+/// Deep nests of loops make them quadratic, so they are `None` past `limit`.
+fn frontiers(flow: &Flow, limit: usize) -> Option<Lists<Block, Block>> {
     let mut pairs = Vec::new();
     let mut last_join = IdVec::filled(flow.cfg.block_count(), None);
     for &join in flow.loops.order() {
@@ -72,13 +75,16 @@ fn frontiers(flow: &Flow) -> Lists<Block, Block> {
                 block = flow.dominators.parent(at);
             }
         }
+        if pairs.len() > limit {
+            return None;
+        }
     }
-    Lists::group(flow.cfg.block_count(), &pairs)
+    Some(Lists::group(flow.cfg.block_count(), &pairs))
 }
 
 struct Placer<'a> {
     flow: &'a Flow,
-    frontiers: Lists<Block, Block>,
+    frontiers: Option<Lists<Block, Block>>,
     /// The cell that each block last got a parameter for.
     marks: IdVec<Block, usize>,
     allowance: usize,
@@ -95,7 +101,7 @@ impl Placer<'_> {
         for (cell, block) in stores {
             pending.push(block);
             while let Some(block) = pending.pop() {
-                for &join in &self.frontiers[block] {
+                for &join in &self.frontiers.as_ref()?[block] {
                     let is_new = std::mem::replace(&mut self.marks[join], cell) != cell;
                     let edges = if is_new { self.flow.cfg.predecessors(join).len() } else { 0 };
                     self.allowance = self.allowance.saturating_sub(1 + edges);

@@ -1,11 +1,11 @@
 //! Simplifies each pure operation as it is emitted.
 //!
-//! The steps: fold constants with [`Arith::eval_in`]; put the operands in their usual order, with a
-//! constant second; try the operation's rules, which emit through here again; see whether the facts
+//! The steps: fold constants with [`Arith::eval_in`]; put a constant operand
+//! second; try the operation's rules, which emit through here again; see whether the facts
 //! leave only one result; and else look for an equal value, or make one.
 //!
-//! A rule may not need more instructions than it replaces, even if its operands' definitions stay.
-//! Division is the exception, as it would be expanded anyway.
+//! A rule looks through an operand's definition without knowing its other uses, so it must be worth
+//! applying even if that definition stays.
 
 mod casts;
 mod divide;
@@ -37,15 +37,9 @@ fn mirrored(op: Arith) -> Option<Arith> {
     PAIRS.iter().find_map(other)
 }
 
-fn in_usual_order(op: Arith, [a, b, c]: [Source; 3]) -> (Arith, [Source; 3]) {
-    let is_reversed = match (a, b) {
-        (Source::Value(a), Source::Value(b)) => a > b,
-        _ => a.value().is_none() && b.value().is_some(),
-    };
-    match is_reversed.then(|| if op.commutes() { Some(op) } else { mirrored(op) }).flatten() {
-        Some(op) => (op, [b, a, c]),
-        None => (op, [a, b, c]),
-    }
+/// The same operation with its first two operands exchanged, if it has such a form.
+pub(crate) fn exchanged(op: Arith, [a, b, c]: [Source; 3]) -> Option<(Arith, [Source; 3])> {
+    Some((if op.commutes() { op } else { mirrored(op)? }, [b, a, c]))
 }
 
 impl Emitter<'_> {
@@ -69,7 +63,8 @@ impl Emitter<'_> {
         if let Some(result) = self.fold(op, args) {
             return result;
         }
-        let (op, args) = in_usual_order(op, args);
+        let is_reversed = args[0].value().is_none() && args[1].value().is_some();
+        let (op, args) = is_reversed.then(|| exchanged(op, args)).flatten().unwrap_or((op, args));
         let facts = match op.is_float() {
             true => Facts::unknown(ty),
             false => Facts::of(op, generic, ty, args.map(|arg| self.facts(arg))),

@@ -30,7 +30,7 @@ struct Limit {
 /// The loop's own instructions are a large part of it, and its loads can then overlap.
 const SMALL: Limit = Limit { rounds: 32, size: 384 };
 /// The author asks for it. Larger code would not stay in the instruction cache.
-const HINTED: Limit = Limit { rounds: 256, size: 4096 };
+const HINTED: Limit = Limit { rounds: 256, size: 8192 };
 /// A local array can then go into registers.
 const INDEXING: Limit = Limit { rounds: 512, size: 16_384 };
 
@@ -49,8 +49,8 @@ pub(crate) enum Fate {
 
 #[derive(Default)]
 struct Candidate {
-    counters: Vec<Counter>,
-    max_rounds: u32,
+    /// Each with the most rounds that are unrolled if it is the one that ends the loop.
+    counters: Vec<(Counter, u32)>,
     /// Whether it pays even if the loop may end sooner.
     is_wanted: bool,
     /// The instructions that the walk reads in one round.
@@ -78,7 +78,8 @@ impl Plan {
                 candidates[id].skip_to = idle_exit(function, flow, id);
             }
             if !exits.too_intricate.contains(id) {
-                let counter = |exit| Counter::new(function, flow, &definitions, id, exit);
+                let counter =
+                    |exit| Some((Counter::new(function, flow, &definitions, id, exit)?, 0));
                 let exits = steady_exits(function, flow, id).take(MAX_COUNTERS);
                 candidates[id].counters = exits.filter_map(counter).collect();
             }
@@ -88,12 +89,15 @@ impl Plan {
         }
         let is_counted = |id: Loop| !candidates[id].counters.is_empty();
         let mut sizes = Sizes::new(shader, function, flow, &definitions, is_counted);
-        for id in inner_first(flow) {
+        for id in inner_first(flow).filter(|&id| low.contains(id)) {
             let candidate = &mut candidates[id];
-            candidate.set_limits(function.blocks[loops[id].header].hint, &sizes, id);
+            candidate.set_limits(function, flow, &sizes, id);
             let on_entry = |source| constant_on_entry(function, flow, &definitions, id, source);
-            let copies = candidate.trips(on_entry).map_or(1, |(_, trips)| trips.rounds.max(1));
-            sizes.add_to_parent(flow, id, copies as usize);
+            let unrolled = candidate.trips(on_entry).map(|(counter, trips)| {
+                trips.rounds as usize * sizes.of_round(flow, id)
+                    + sizes.up_to(flow, id, counter.exit)
+            });
+            sizes.close_loop(flow, id, unrolled);
         }
         Some(Self { candidates, exits })
     }
@@ -121,24 +125,30 @@ impl Plan {
 }
 
 impl Candidate {
-    fn set_limits(&mut self, hint: Option<Hint>, sizes: &Sizes, id: Loop) {
+    fn set_limits(&mut self, function: &Function, flow: &Flow, sizes: &Sizes, id: Loop) {
+        let hint = function.blocks[flow.loops.all()[id].header].hint;
         let indexes = sizes.indexing.contains(id);
         let limit = match hint {
-            Some(Hint::DontUnroll) => Limit { rounds: 0, size: 0 },
+            Some(Hint::DontUnroll) => Limit { rounds: 1, size: 0 },
             _ if indexes => INDEXING,
             Some(Hint::Unroll) => HINTED,
             _ => SMALL,
         };
-        // One round makes the code no larger.
-        self.max_rounds = limit.rounds.min((limit.size / sizes.left[id].max(1)) as u32).max(1);
+        let round = sizes.of_round(flow, id).max(1);
+        for (counter, max_rounds) in &mut self.counters {
+            // The last round ends at the exit. Code that gets no larger is always welcome.
+            let room = limit.size.max(round).saturating_sub(sizes.up_to(flow, id, counter.exit));
+            *max_rounds = limit.rounds.min((room / round) as u32);
+        }
         self.is_wanted = indexes || hint == Some(Hint::Unroll);
         self.work = sizes.read[id];
     }
 
     fn trips(&self, facts: impl Fn(Source) -> Facts) -> Option<(&Counter, Trips)> {
-        let counted =
-            self.counters.iter().filter_map(|it| Some((it, it.count(&facts, self.max_rounds)?)));
-        counted
+        (self.counters.iter())
+            .filter_map(|(counter, max_rounds)| {
+                Some((counter, counter.count(&facts, *max_rounds)?))
+            })
             .filter(|(_, trips)| trips.is_exact || self.is_wanted || trips.rounds <= 2)
             .min_by_key(|(_, trips)| trips.rounds)
     }

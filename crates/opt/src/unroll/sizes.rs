@@ -2,23 +2,26 @@
 //! counters are all that keeps a local array in memory.
 
 use sassafras_ir::analysis::Flow;
-use sassafras_ir::{Function, IdSet, IdVec, Inst, Loop, Op, Shader, Source, Space, Value};
+use sassafras_ir::{Block, Function, IdSet, IdVec, Inst, Loop, Op, Shader, Source, Space, Value};
 
 use crate::arrays::{MAX_PROMOTED_BYTES, variable_of};
-use crate::graph::{Definitions, next_value};
+use crate::graph::{Definitions, blocks_of, next_value};
 
 /// The loops that must be unrolled for a value to become a constant: a bit for each one's depth.
 type Needs = u64;
 /// No unrolling makes it one.
 const NEVER: Needs = u64::MAX;
 
+/// What a loop that may stay adds to the one around it. Copies of it would save next to nothing.
+const KEPT_LOOP: usize = 64;
+
 fn bit(flow: &Flow, id: Loop) -> Needs {
     1 << (flow.loops.all()[id].depth % Needs::BITS)
 }
 
 pub(super) struct Sizes {
-    /// The instructions that do not fold. Inner loops count once they are added.
-    pub left: IdVec<Loop, usize>,
+    /// The instructions of each block that do not fold. Once a loop is closed, its header has all of it.
+    left: IdVec<Block, usize>,
     /// All instructions, with each inner loop once.
     pub read: IdVec<Loop, usize>,
     pub indexing: IdSet<Loop>,
@@ -47,8 +50,11 @@ impl Sizes {
             }
         }
 
-        let zeros = IdVec::filled(flow.loops.all().len(), 0);
-        let mut sizes = Self { left: zeros.clone(), read: zeros, indexing: IdSet::default() };
+        let mut sizes = Self {
+            left: IdVec::filled(function.blocks.len(), 0),
+            read: IdVec::filled(flow.loops.all().len(), 0),
+            indexing: IdSet::default(),
+        };
         for &block in flow.loops.order() {
             let Some(id) = flow.loops.innermost(block) else { continue };
             let mut indices = 0;
@@ -59,7 +65,7 @@ impl Sizes {
                     op => is_promoted || matches!(op, Op::Jump(_)),
                 };
                 indices |= if is_promoted { of_address(inst) } else { 0 };
-                sizes.left[id] += usize::from(!folds);
+                sizes.left[block] += usize::from(!folds);
                 sizes.read[id] += function.sources(inst).len().div_ceil(4).max(1);
             }
             for id in flow.loops.around(block).take(super::MAX_HEIGHT as usize + 1) {
@@ -71,9 +77,23 @@ impl Sizes {
         sizes
     }
 
-    pub fn add_to_parent(&mut self, flow: &Flow, id: Loop, copies: usize) {
-        if let Some(parent) = flow.loops.all()[id].parent {
-            self.left[parent] += self.left[id] * copies;
+    pub fn of_round(&self, flow: &Flow, id: Loop) -> usize {
+        blocks_of(flow, id).iter().map(|&block| self.left[block]).sum()
+    }
+
+    /// Of the loop's blocks up to and including `last`.
+    pub fn up_to(&self, flow: &Flow, id: Loop, last: Block) -> usize {
+        let blocks = blocks_of(flow, id).iter().take_while(|&&block| block != last);
+        blocks.map(|&block| self.left[block]).sum::<usize>() + self.left[last]
+    }
+
+    /// Makes a loop part of the one around it, with the size that it has if it is unrolled.
+    pub fn close_loop(&mut self, flow: &Flow, id: Loop, unrolled: Option<usize>) {
+        let data = &flow.loops.all()[id];
+        let size = unrolled.unwrap_or_else(|| self.of_round(flow, id) + KEPT_LOOP);
+        blocks_of(flow, id).iter().for_each(|&block| self.left[block] = 0);
+        self.left[data.header] = size;
+        if let Some(parent) = data.parent {
             self.read[parent] += self.read[id];
         }
     }

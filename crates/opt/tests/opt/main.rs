@@ -1,6 +1,8 @@
 //! The optimiser's tests. The interpreter is the judge: a shader must give the same before and after.
 
+mod cases;
 mod random;
+mod scale;
 
 use sassafras_ir::{Shader, ron, verify};
 use sassafras_opt::{self as opt, Budget};
