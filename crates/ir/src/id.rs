@@ -63,6 +63,10 @@ impl<K: Id, V> IdVec<K, V> {
         Self(vec![value; len], PhantomData)
     }
 
+    pub fn with_capacity(capacity: usize) -> Self {
+        Self(Vec::with_capacity(capacity), PhantomData)
+    }
+
     pub fn push(&mut self, value: V) -> K {
         self.0.push(value);
         K::from_index(self.0.len() - 1)

@@ -1,9 +1,13 @@
 //! Builds a function, and remembers enough of each value to simplify and to reuse it.
 
+use std::collections::hash_map::Entry;
+use std::hash::BuildHasher;
+
 use arrayvec::ArrayVec;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use sassafras_ir::{
-    Arith, Block, FloatMode, Function, IdVec, Inst, Op, Operand, Pos, Shader, Source, Type, Value,
+    Arith, Block, FloatMode, Function, Id, IdVec, Inst, Op, Operand, Pos, Shader, Source, Type,
+    Value,
 };
 
 use crate::facts::Facts;
@@ -14,7 +18,7 @@ use crate::rules::exchanged;
 pub(crate) const ABSENT: Source = Source::Const(Type::U32, 0);
 
 /// A pure operation with its operands.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Expression {
     pub op: Arith,
     pub mode: FloatMode,
@@ -22,6 +26,20 @@ pub(crate) struct Expression {
 }
 
 impl Expression {
+    /// Equal expressions have equal digests. The table holds only these, which keeps it small.
+    fn digest(self) -> u32 {
+        let word = |arg: Source| match arg {
+            Source::Value(value) => value.index() as u64,
+            _ => !arg.constant().unwrap_or(0),
+        };
+        (FxBuildHasher.hash_one((
+            self.op as u8,
+            self.mode.bits(),
+            word(self.args[0]),
+            word(self.args[1]),
+            word(self.args[2]),
+        )) >> 16) as u32
+    }
     /// With the earlier of two values first. Only lookups need that: the code keeps its author's order.
     fn in_order(self) -> Self {
         let is_reversed = matches!(self.args, [Source::Value(a), Source::Value(b), _] if a > b);
@@ -53,7 +71,8 @@ pub(crate) struct Emitter<'a> {
     /// How many rules are being applied inside each other.
     pub nesting: u32,
     pub nodes: IdVec<Value, Node>,
-    numbers: FxHashMap<Expression, Value>,
+    /// The newest value with each digest. A rare collision only hides an older one.
+    numbers: FxHashMap<u32, Value>,
     operands: Vec<Operand>,
 }
 
@@ -71,7 +90,7 @@ impl<'a> Emitter<'a> {
             pos: None,
             mode: FloatMode::empty(),
             nesting: 0,
-            nodes: IdVec::default(),
+            nodes: IdVec::with_capacity(old.values.len()),
             numbers: FxHashMap::with_capacity_and_hasher(old.values.len() / 2, Default::default()),
             operands: Vec::new(),
         }
@@ -130,16 +149,21 @@ impl<'a> Emitter<'a> {
     /// The value of an expression that no rule simplifies: an earlier one, or a new instruction's.
     pub fn number(&mut self, expression: Expression, ty: Type, facts: Facts) -> Source {
         let key = expression.in_order();
-        if let Some(&value) = self.numbers.get(&key)
-            && self.is_available(value)
+        let entry = self.numbers.entry(key.digest());
+        if let Entry::Occupied(found) = &entry
+            && let &Node { expression: Some(known), block, .. } = &self.nodes[*found.get()]
+            && known.in_order() == key
+            && self.tree.dominates_current(block)
         {
+            let value = *found.get();
             return self.refined(value.into());
         }
+        entry.insert_entry(Value::from_index(self.nodes.len()));
         let Expression { op, mode, args } = expression;
         let value = self.new_value(ty, facts);
         self.nodes[value].expression = Some(expression);
         self.nodes[value].has_offset = self.may_have_offset(op, args);
-        self.numbers.insert(key, value);
+
         self.append(Op::Arith(op), &[value], &args[..op.signature().operands.len()]);
         self.newest().float = mode;
         value.into()

@@ -110,13 +110,13 @@ impl Fuser<'_> {
     }
 }
 
-/// Leaves dead products for the sweep.
-pub(crate) fn fuse(function: &mut Function, flow: &Flow) {
+/// Gives whether something is left for the sweep.
+pub(crate) fn fuse(function: &mut Function, flow: &Flow) -> bool {
     let uses = use_counts(function, flow);
     let fuser = Fuser { function, flow, definitions: Definitions::new(function, flow), uses };
     let mut chosen = fuser.choose().into_iter().peekable();
     let signed_loads = fuser.signed_loads();
-    let uses = fuser.uses;
+    let (uses, leaves_dead_code) = (fuser.uses, chosen.len() + signed_loads.len() > 0);
     for (site, load, extension) in signed_loads {
         // The extension is left with the load's old result, which only it reads.
         let inst = &mut function.blocks[site.block].insts[site.index as usize];
@@ -135,6 +135,7 @@ pub(crate) fn fuse(function: &mut Function, flow: &Flow) {
         }
         function.blocks[block].insts = insts;
     }
+    leaves_dead_code
 }
 
 fn contracted(

@@ -18,6 +18,7 @@ mod hoist;
 mod join;
 mod pressure;
 mod rebuild;
+mod relieve;
 mod rules;
 mod sweep;
 mod unit;
@@ -50,24 +51,27 @@ pub struct Budget {
 pub fn simplify(shader: &mut Shader) {
     each_function(shader, |work| {
         work.sweep();
-        work.rebuild(None);
+        work.rebuild();
         if warps::fold_ballots(work.shader.stage, &mut work.function, &work.flow) {
-            work.rebuild(None);
+            work.rebuild();
         }
     });
+}
+
+/// Simplifies and numbers again what another crate has added to simplified code.
+pub fn renumber(shader: &mut Shader) {
+    each_function(shader, |work| work.rebuild());
 }
 
 /// Unrolls loops, and takes local arrays out of memory.
 pub fn unroll(shader: &mut Shader) {
     each_function(shader, |work| {
+        work.make_canonical();
         for _ in 0..UNROLLING_ROUNDS {
-            work.make_canonical();
-            if !work.flow.loops.all().is_empty()
-                && let Some(plan) = Plan::new(work.shader, &work.function, &work.flow)
-            {
-                work.rebuild(Some(&plan));
-            }
+            let plan = Plan::new(work.shader, &work.function, &work.flow);
+            plan.iter().for_each(|plan| work.walk(Some(plan)));
             if !work.split_arrays(false) {
+                plan.iter().for_each(|_| work.sweep());
                 break;
             }
         }
@@ -81,7 +85,7 @@ pub fn flatten(shader: &mut Shader) {
         work.make_canonical();
         if flatten::flatten(&mut work.function, &work.flow) {
             work.flow = Flow::new(&work.function);
-            work.rebuild(None);
+            work.rebuild();
         }
     });
 }
@@ -90,7 +94,7 @@ pub fn flatten(shader: &mut Shader) {
 pub fn join(shader: &mut Shader, budget: Budget) {
     each_function(shader, |work| {
         if join::join(&mut work.function, budget.gprs as usize / 4) {
-            work.rebuild(None);
+            work.rebuild();
         }
     });
 }
@@ -98,8 +102,20 @@ pub fn join(shader: &mut Shader, budget: Budget) {
 /// Contracts products and sums, and narrows loads.
 pub fn fuse(shader: &mut Shader) {
     each_function(shader, |work| {
-        fuse::fuse(&mut work.function, &work.flow);
-        work.sweep();
+        if fuse::fuse(&mut work.function, &work.flow) {
+            work.sweep();
+        }
+    });
+}
+
+/// Computes cheap values again where sharing them would cause spills.
+pub fn relieve(shader: &mut Shader, budget: Budget) {
+    let limit = budget.gprs.saturating_sub(MARGIN);
+    each_function(shader, |work| {
+        let may_be_short = work.function.values.len() > limit as usize;
+        if may_be_short && relieve::relieve(&mut work.function, &work.flow, limit) {
+            work.sweep();
+        }
     });
 }
 
@@ -169,16 +185,20 @@ impl Work<'_> {
         sweep::sweep(&mut self.function, &self.flow);
     }
 
-    fn rebuild(&mut self, plan: Option<&Plan>) {
+    fn walk(&mut self, plan: Option<&Plan>) {
         self.function =
             rebuild::rebuild(self.shader, &self.function, &self.flow, plan, self.allowance);
         self.flow = Flow::new(&self.function);
+    }
+
+    fn rebuild(&mut self) {
+        self.walk(None);
         self.sweep();
     }
 
     fn make_canonical(&mut self) {
         if !graph::is_canonical(&self.function, &self.flow) {
-            self.rebuild(None);
+            self.rebuild();
         }
     }
 
@@ -187,8 +207,7 @@ impl Work<'_> {
             && !self.shader.local.variables.is_empty()
             && arrays::split(self.shader, &mut self.function, &self.flow, may_select);
         if changed {
-            self.sweep();
-            self.rebuild(None);
+            self.rebuild();
         }
         changed
     }

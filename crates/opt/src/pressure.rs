@@ -24,6 +24,7 @@ pub(crate) struct Pressure {
     pub weights: IdVec<Value, u32>,
     /// The most that are in use in each block.
     pub peaks: IdVec<Block, u32>,
+    pub liveness: Liveness,
 }
 
 impl Pressure {
@@ -51,6 +52,6 @@ impl Pressure {
                 peaks[block] = peaks[block].max(now);
             }
         }
-        Self { weights, peaks }
+        Self { weights, peaks, liveness }
     }
 }

@@ -50,6 +50,12 @@ impl<'a> Job<'a> {
         })
     }
 
+    pub fn share_divisions(&mut self) {
+        if select::expand_divisions(&mut self.shader, self.target.sm) {
+            sassafras_opt::renumber(&mut self.shader);
+        }
+    }
+
     pub fn constrain(&mut self) {
         if self.options.check || self.options.annotate {
             self.selected = self.shader.functions().cloned().collect();

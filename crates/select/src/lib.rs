@@ -23,7 +23,7 @@ mod uniform;
 
 pub use abi::{Abi, Target, fragment_output_registers, input_address, vertex_output_address};
 pub use emit::{Origin, emit, frame_bytes};
-pub use expand::expand;
+pub use expand::{expand, expand_divisions};
 pub use functions::select;
 pub use header::program_header;
 pub use normalize::normalize;

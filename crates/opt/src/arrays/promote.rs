@@ -5,15 +5,14 @@
 //! down the dominator tree then keeps each cell's current value. The sweep removes the parameters that
 //! nothing reads.
 
-use std::collections::BTreeMap;
-
+use rustc_hash::FxHashMap;
 use sassafras_ir::analysis::Flow;
 use sassafras_ir::{
     Arith, Block, Function, IdVec, Inst, Lists, Op, Operand, Region, Source, Value,
 };
 
 use super::{Fate, Touch, local_access, variable_of};
-use crate::graph::{Definitions, append_alias, append_arith};
+use crate::graph::{Definitions, append_arith};
 use crate::unit::Unit;
 
 /// The new parameters and arguments that any function may get, and how many more for each operand
@@ -40,10 +39,10 @@ pub(super) fn promote(
         allowance,
         params: Vec::new(),
     };
-    let (mut cells, mut units) = (BTreeMap::new(), Vec::new());
+    let (mut cells, mut units) = (FxHashMap::default(), Vec::new());
     for ((fate, touches), variable) in fates.iter_mut().zip(touches).zip(&region.variables) {
         let (Fate::Promoted(own), Some(touches)) = (&*fate, touches) else { continue };
-        let numbered: BTreeMap<u32, usize> = own.keys().copied().zip(units.len()..).collect();
+        let numbered: FxHashMap<u32, usize> = own.keys().copied().zip(units.len()..).collect();
         let stores = touches.iter().filter(|touch| touch.stored.is_some());
         let stores = stores.flat_map(|it| it.choices(variable).map(|at| (numbered[&at], it.block)));
         if placer.place(stores.collect()).is_some() {
@@ -56,8 +55,8 @@ pub(super) fn promote(
     let params = Lists::group(function.blocks.len(), &placer.params);
     let current = units.iter().map(|unit: &Unit| Source::Undef(unit.ty)).collect();
     let accesses = accesses(region, function, flow, definitions, fates);
-    Renamer { region, function, cells, units, params, current, undo: Vec::new(), accesses }
-        .run(flow);
+    let (loaded, undo) = (IdVec::filled(function.values.len(), None), Vec::new());
+    Renamer { region, function, cells, units, params, current, loaded, undo, accesses }.run(flow);
 }
 
 /// For each block, the joins that it reaches a predecessor of without dominating the join itself.
@@ -147,11 +146,13 @@ struct Renamer<'a> {
     region: &'a Region,
     function: &'a mut Function,
     /// Each cell's number, by its address.
-    cells: BTreeMap<u32, usize>,
+    cells: FxHashMap<u32, usize>,
     units: Vec<Unit>,
     params: Lists<Block, usize>,
     accesses: Accesses,
     current: Vec<Source>,
+    /// What stands for the result of each load that has gone.
+    loaded: IdVec<Value, Option<Source>>,
     /// Each cell that was set on the way to the current block, with what it held before.
     undo: Vec<(usize, Source)>,
 }
@@ -186,12 +187,15 @@ impl Renamer<'_> {
         for (index, inst) in
             std::mem::take(&mut self.function.blocks[block].insts).iter().enumerate()
         {
+            for operand in &mut self.function.operands[inst.source_range()] {
+                operand.source =
+                    operand.value().and_then(|it| self.loaded[it]).unwrap_or(operand.source);
+            }
             let first = next;
             while let Some(&(_, variable, touch)) =
                 self.accesses[block].get(next).filter(|it| it.0 == index)
             {
-                let result = self.function.results(inst).get(next - first).and_then(Operand::value);
-                self.replace(inst, variable, touch, result);
+                self.replace(inst, variable, touch, next - first);
                 next += 1;
             }
             if next == first {
@@ -211,13 +215,14 @@ impl Renamer<'_> {
         self.function.inst(inst.op, &[], &args, inst.pos)
     }
 
-    /// Stands in for one component of an access. A load has a `result`.
-    fn replace(&mut self, inst: &Inst, variable: usize, touch: Touch, result: Option<Value>) {
+    /// Stands in for one component of an access.
+    fn replace(&mut self, inst: &Inst, variable: usize, touch: Touch, component: usize) {
+        let result = self.function.results(inst).get(component).and_then(Operand::value);
+        let stored = self.function.args(inst).get(1 + component).map(|data| data.source);
         let base = self.function.args(inst)[0].source;
-        let guard = self.function.guard(inst).map(|(guard, kept)| {
-            let first = self.function.defs(inst).position(|value| Some(value) == result);
-            (guard.source, first.map(|index| kept[index].source))
-        });
+        let guard = self.function.guard(inst);
+        let guard =
+            guard.map(|(guard, kept)| (guard.source, kept.get(component).map(|it| it.source)));
         let emit = |function: &mut Function, op, args: [Source; 3]| {
             append_arith(function, touch.block, op, &args, inst.pos)
         };
@@ -232,7 +237,7 @@ impl Renamer<'_> {
             let distance = address.wrapping_sub(touch.address).into();
             let is_here =
                 (touch.stride != 0).then(|| emit(function, Arith::IEq, [base, distance, base]));
-            if let Some(data) = touch.stored {
+            if let Some(data) = stored {
                 // What is held keeps its upper bits: each load cuts them off.
                 let holder = Unit { narrow: None, ..unit };
                 let data =
@@ -251,7 +256,7 @@ impl Renamer<'_> {
             if let Some((guard, Some(kept))) = guard {
                 loaded = choose(self.function, Some(guard), loaded, kept);
             }
-            append_alias(self.function, touch.block, result, loaded, inst.pos);
+            self.loaded[result] = Some(loaded);
         }
     }
 }

@@ -54,14 +54,20 @@ pub(super) struct Memory {
     /// For each version, the store that made it. Version 0 is the function's start.
     stores: Vec<Option<Store>>,
     loaded: FxHashMap<(Space, u32, Source, i64, Unit), Value>,
+    /// While loops are unrolled, forwarding in local arrays would be wasted: most leave memory next.
+    ignores_local: bool,
 }
 
 /// A guard, and what the results keep where it is false.
 pub(super) type Guard<'a> = Option<(Source, &'a [Source])>;
 
 impl Memory {
-    pub fn new() -> Self {
-        Self { now: [0; 3], stores: vec![None], loaded: FxHashMap::default() }
+    pub fn new(ignores_local: bool) -> Self {
+        Self { now: [0; 3], stores: vec![None], loaded: FxHashMap::default(), ignores_local }
+    }
+
+    fn follows(&self, access: Access) -> bool {
+        !(access.sharing.is_ordered() || self.ignores_local && access.space == Space::Local)
     }
 
     fn renew(&mut self, slot: usize, store: Option<Store>) {
@@ -76,13 +82,16 @@ impl Memory {
     /// Notes a store that was emitted.
     pub fn store(&mut self, emit: &Emitter, access: Access, args: &[Source], is_guarded: bool) {
         let (slot, data) = (slot(access.space), &args[1..]);
+        if !self.follows(access) {
+            return self.renew(slot, None);
+        }
         let bytes = access.bytes(emit.type_of(data[0]), data.len());
         // A helper fragment's stores to global memory do nothing.
         let may_be_dropped = emit.shader.stage == Stage::Fragment && access.space == Space::Global;
         let data = data.iter().copied().filter(|_| !is_guarded && !may_be_dropped).collect();
         let span = Span { access, base: args[0], bytes };
         let store = Store { before: self.now[slot], span, data };
-        self.renew(slot, (!access.sharing.is_ordered()).then_some(store));
+        self.renew(slot, Some(store));
     }
 
     /// The results of a load of `count` units, which is emitted unless they are all known.
@@ -97,7 +106,7 @@ impl Memory {
             let offset = access.offset.wrapping_add((index as u32 * unit.bytes()) as i32);
             Span { access: access.with_offset(offset), base, bytes: unit.bytes() }
         };
-        let is_plain = !access.sharing.is_ordered();
+        let is_plain = self.follows(access);
         let known: ArrayVec<Source, 4> = (0..count)
             .map_while(|index| is_plain.then(|| self.known(emit, part(index), unit))?)
             .collect();

@@ -46,7 +46,7 @@ pub(crate) fn rebuild(
         definitions: has_loops.then(|| Definitions::new(old, flow)),
         disturbed: disturbed_in_loops(old, flow),
         emit: Emitter::new(shader, old),
-        memory: Memory::new(),
+        memory: Memory::new(plan.is_some()),
         values: IdVec::filled(old.values.len(), ABSENT),
         arrivals: IdVec::filled(old.blocks.len(), Vec::new()),
         arguments: Vec::new(),

@@ -8,11 +8,12 @@ mod sizes;
 mod trips;
 
 use sassafras_ir::analysis::Flow;
-use sassafras_ir::{Block, Function, Hint, IdSet, IdVec, Loop, Op, Shader, Source, Value};
+use sassafras_ir::{Arith, Block, Function, Hint, IdSet, IdVec, Loop, Op, Shader, Source, Value};
 
 use self::exits::Exits;
 use self::sizes::Sizes;
 use self::trips::{Counter, Trips};
+use crate::emitter::ABSENT;
 use crate::facts::Facts;
 use crate::graph::{Cycle, Definitions, blocks_of, heights, inner_first};
 
@@ -20,6 +21,8 @@ use crate::graph::{Cycle, Definitions, blocks_of, heights, inner_first};
 const MAX_HEIGHT: u32 = 7;
 /// The exits of one loop that are counted.
 const MAX_COUNTERS: usize = 3;
+/// How far a bound's definition is followed while planning.
+const ESTIMATE_DEPTH: u32 = 4;
 
 /// The most rounds, and the most instructions that they may come to, for a reason to unroll.
 struct Limit {
@@ -66,6 +69,9 @@ pub(crate) struct Plan {
 impl Plan {
     /// `None` if no loop could change. The function must be canonical.
     pub fn new(shader: &Shader, function: &Function, flow: &Flow) -> Option<Self> {
+        if flow.loops.all().is_empty() {
+            return None;
+        }
         let (loops, heights) = (flow.loops.all(), heights(flow));
         let mut low = IdSet::default();
         loops.ids().filter(|&id| heights[id] <= MAX_HEIGHT).for_each(|id| _ = low.insert(id));
@@ -89,17 +95,22 @@ impl Plan {
         }
         let is_counted = |id: Loop| !candidates[id].counters.is_empty();
         let mut sizes = Sizes::new(shader, function, flow, &definitions, is_counted);
+        let mut is_promising = false;
         for id in inner_first(flow).filter(|&id| low.contains(id)) {
             let candidate = &mut candidates[id];
             candidate.set_limits(function, flow, &sizes, id);
-            let on_entry = |source| constant_on_entry(function, flow, &definitions, id, source);
+            let on_entry = |source| {
+                let source = first_value(function, flow, &definitions, id, source);
+                estimate(shader, function, &definitions, source, ESTIMATE_DEPTH)
+            };
             let unrolled = candidate.trips(on_entry).map(|(counter, trips)| {
                 trips.rounds as usize * sizes.of_round(flow, id)
                     + sizes.up_to(flow, id, counter.exit)
             });
             sizes.close_loop(flow, id, unrolled);
+            is_promising |= unrolled.is_some() || candidate.skip_to.is_some();
         }
-        Some(Self { candidates, exits })
+        is_promising.then_some(Self { candidates, exits })
     }
 
     /// The values that an old block takes in after its parameters.
@@ -154,23 +165,42 @@ impl Candidate {
     }
 }
 
-/// What is known on entry to a loop before the walk has begun: only constants.
-fn constant_on_entry(
+/// What `source` is as the loop is entered.
+fn first_value(
     function: &Function,
     flow: &Flow,
     definitions: &Definitions,
     id: Loop,
-    mut source: Source,
-) -> Facts {
+    source: Source,
+) -> Source {
     let header = flow.loops.all()[id].header;
-    if let Some(site) = source.value().map(|value| definitions.0[value])
-        && site.block == header
-        && let Some(preheader) = flow.cfg.forward_predecessors(header).next()
-    {
-        source = function.args(function.terminator(preheader))[site.index as usize].source;
-    }
+    let site = source.value().map(|value| definitions.0[value]).filter(|site| site.block == header);
+    site.zip(flow.cfg.forward_predecessors(header).next()).map_or(source, |(site, preheader)| {
+        function.args(function.terminator(preheader))[site.index as usize].source
+    })
+}
+
+/// What is known of `source` before the walk has begun, from `depth` levels of its definition.
+fn estimate(
+    shader: &Shader,
+    function: &Function,
+    definitions: &Definitions,
+    source: Source,
+    depth: u32,
+) -> Facts {
     let ty = function.type_of(source);
-    source.constant().map_or(Facts::unknown(ty), |bits| Facts::exactly(ty, bits))
+    let of_definition = |value| {
+        let inst = definitions.inst(function, value).filter(|_| depth > 0 && !ty.is_float())?;
+        let Op::Arith(op) = inst.op else { return Facts::of_input(inst.op, shader) };
+        let args = [0, 1, 2].map(|at| function.args(inst).get(at).map_or(ABSENT, |it| it.source));
+        let generic = function.type_of(args[usize::from(op == Arith::Select)]);
+        let facts = args.map(|arg| estimate(shader, function, definitions, arg, depth - 1));
+        Some(Facts::of(op, generic, ty, facts))
+    };
+    match source {
+        Source::Const(_, bits) => Facts::exactly(ty, bits),
+        _ => source.value().and_then(of_definition).unwrap_or(Facts::unknown(ty)),
+    }
 }
 
 /// The branches that lie on every way round the loop, each with the truth on which it gives that up.

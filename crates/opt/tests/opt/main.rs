@@ -13,13 +13,14 @@ const BUDGET: Budget = Budget { sm: Sm::Sm86, gprs: 255 };
 type Pass = (&'static str, fn(&mut Shader));
 
 /// In the order of the pass table.
-const PASSES: [Pass; 7] = [
+const PASSES: [Pass; 8] = [
     ("simplify", opt::simplify),
     ("unroll", opt::unroll),
     ("flatten", opt::flatten),
     ("join", |shader| opt::join(shader, BUDGET)),
     ("fuse", opt::fuse),
     ("hoist", |shader| opt::hoist(shader, BUDGET)),
+    ("relieve", |shader| opt::relieve(shader, Budget { gprs: 24, ..BUDGET })),
     ("exits", opt::shorten_exits),
 ];
 

@@ -23,20 +23,38 @@ type Outcome = ArrayVec<Source, 4>;
 pub fn expand(shader: &mut Shader, sm: Sm) -> Result<(), Problem> {
     for function in shader.functions_mut() {
         let varying_handles = image::varying_handles(function, sm)?;
-        // The builder works on a shader's main function, and nothing here needs the declarations.
-        let holder =
-            Shader { function: std::mem::take(function), ..Shader::new("", Stage::Vertex) };
-        let mut expander =
-            Expander { builder: Builder::resume(holder, Block::ENTRY), sm, varying_handles };
-        for block in expander.function().blocks.ids() {
-            let insts = &expander.builder.shader.function.blocks[block].insts;
-            if insts.iter().any(|inst| expander.needs_expansion(inst)) {
-                expander.expand_block(block);
-            }
-        }
-        *function = expander.builder.finish().function;
+        expand_function(function, sm, varying_handles, |_| true);
     }
     Ok(())
+}
+
+/// Expands only integer division, so that the optimiser can share and hoist the work on a divisor.
+/// Gives whether there was any.
+pub fn expand_divisions(shader: &mut Shader, sm: Sm) -> bool {
+    let is_division = |op| matches!(op, Op::Arith(UDiv | URem | SDiv | SRem));
+    let expand = |function| expand_function(function, sm, IdSet::default(), is_division);
+    shader.functions_mut().map(expand).fold(false, |any, changed| any | changed)
+}
+
+fn expand_function(
+    function: &mut Function,
+    sm: Sm,
+    varying_handles: IdSet<Value>,
+    is_due: fn(Op) -> bool,
+) -> bool {
+    // The builder works on a shader's main function, and nothing here needs the declarations.
+    let holder = Shader { function: std::mem::take(function), ..Shader::new("", Stage::Vertex) };
+    let builder = Builder::resume(holder, Block::ENTRY);
+    let (mut expander, mut changed) = (Expander { builder, sm, varying_handles, is_due }, false);
+    for block in expander.function().blocks.ids() {
+        let insts = &expander.builder.shader.function.blocks[block].insts;
+        if insts.iter().any(|inst| expander.needs_expansion(inst)) {
+            expander.expand_block(block);
+            changed = true;
+        }
+    }
+    *function = expander.builder.finish().function;
+    changed
 }
 
 struct Expander {
@@ -44,6 +62,7 @@ struct Expander {
     sm: Sm,
     /// The handles that the SM must be given one at a time.
     varying_handles: IdSet<Value>,
+    is_due: fn(Op) -> bool,
 }
 
 impl Expander {
@@ -73,6 +92,7 @@ impl Expander {
         let function = &self.builder.shader.function;
         let type_of = |at: usize| function.type_of(function.args(inst)[at].source);
         match inst.op {
+            op if !(self.is_due)(op) => false,
             Op::Arith(op) => !self.is_native(op, type_of(0), inst.float),
             Op::Atomic(op, Access { space: Space::Shared, .. }) => {
                 op.arith().is_some() && type_of(1) != Type::U32

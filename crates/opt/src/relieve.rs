@@ -1,0 +1,97 @@
+//! Takes back the sharing of cheap values where registers are short.
+//!
+//! Value numbering makes one long live range of many short ones. If such a value is one instruction
+//! away from another that is live at all its uses anyway, computing it again frees a register, and
+//! costs less than a reload.
+
+use sassafras_ir::Arith::*;
+use sassafras_ir::analysis::Flow;
+use sassafras_ir::{Block, Function, IdSet, IdVec, Inst, Op, Operand, Type, Value};
+
+use crate::graph::use_counts;
+use crate::pressure::Pressure;
+
+/// Uses that are at most this many instructions apart still share one value.
+const GAP: usize = 8;
+
+/// The one value that a cheap instruction reads.
+fn origin(function: &Function, inst: &Inst) -> Option<Value> {
+    let Op::Arith(IAdd | IMul | And | Or | Xor | Shl | UShr | SShr | UExtract) = inst.op else {
+        return None;
+    };
+    let mut uses = function.uses(inst);
+    uses.next().filter(|&only| uses.next().is_none() && function.values[only] == Type::U32)
+}
+
+/// Gives whether anything changed. A block is short of registers if it needs more than `limit`.
+pub(crate) fn relieve(function: &mut Function, flow: &Flow, limit: u32) -> bool {
+    let pressure = Pressure::new(function, flow);
+    if pressure.peaks.values().all(|&peak| peak <= limit) {
+        return false;
+    }
+    let recipes = recipes(function, flow, &pressure, limit);
+    let mut copies: IdVec<Value, Option<(Block, usize, Value)>> =
+        IdVec::filled(recipes.len(), None);
+    let values = function.values.len();
+    for &block in flow.loops.order() {
+        for (index, inst) in
+            std::mem::take(&mut function.blocks[block].insts).into_iter().enumerate()
+        {
+            for at in inst.source_range() {
+                let Some(value) = function.operands[at].value() else { continue };
+                let Some(recipe) = recipes[value] else { continue };
+                let copy = match copies[value] {
+                    Some((home, last, copy)) if home == block && index - last <= GAP => copy,
+                    _ => repeat(function, block, &recipe),
+                };
+                copies[value] = Some((block, index, copy));
+                function.operands[at] = copy.into();
+            }
+            function.blocks[block].insts.push(inst);
+        }
+    }
+    function.values.len() > values
+}
+
+fn repeat(function: &mut Function, block: Block, recipe: &Inst) -> Value {
+    let copy = function.values.push(Type::U32);
+    let args: Vec<Operand> = function.args(recipe).to_vec();
+    let inst = function.inst(recipe.op, &[copy.into()], &args, recipe.pos);
+    function.blocks[block].insts.push(inst);
+    copy
+}
+
+/// The definition of each value that is to be computed again at its uses. None of them reads another.
+fn recipes(
+    function: &Function,
+    flow: &Flow,
+    pressure: &Pressure,
+    limit: u32,
+) -> IdVec<Value, Option<Inst>> {
+    let uses = use_counts(function, flow);
+    let mut recipes: IdVec<Value, Option<Inst>> = IdVec::filled(function.values.len(), None);
+    for inst in flow.loops.order().iter().flat_map(|&block| &function.blocks[block].insts) {
+        if origin(function, inst).is_some_and(|origin| recipes[origin].is_none()) {
+            function.defs(inst).filter(|&it| uses[it] > 1).for_each(|it| recipes[it] = Some(*inst));
+        }
+    }
+    let mut is_in_the_way = IdSet::default();
+    let mut live_in: IdVec<Value, Option<Block>> = IdVec::filled(function.values.len(), None);
+    for &block in flow.loops.order() {
+        pressure.liveness.live_out(function, block).for_each(|it| live_in[it] = Some(block));
+        for inst in function.blocks[block].insts.iter().rev() {
+            function.uses(inst).for_each(|value| live_in[value] = Some(block));
+            for value in function.uses(inst) {
+                let Some(origin) = recipes[value].and_then(|it| origin(function, &it)) else {
+                    continue;
+                };
+                if live_in[origin] != Some(block) && pressure.weights[origin] > 0 {
+                    recipes[value] = None;
+                } else if pressure.peaks[block] > limit {
+                    is_in_the_way.insert(value);
+                }
+            }
+        }
+    }
+    recipes.iter().map(|(value, recipe)| recipe.filter(|_| is_in_the_way.contains(value))).collect()
+}
