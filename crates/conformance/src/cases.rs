@@ -42,11 +42,23 @@ fn files_in(folder: &Path) -> Result<Vec<PathBuf>> {
 
 /// Every case in the crate's `shaders` folder.
 pub fn features() -> Result<Vec<Case>> {
+    files(&files_in(&home().join("shaders"))?)
+}
+
+/// The cases in some files. A SPIR-V module is one, and a `.glsl` file has none.
+pub fn files(paths: &[impl AsRef<Path>]) -> Result<Vec<Case>> {
     let mut cases = Vec::new();
-    for file in files_in(&home().join("shaders"))? {
-        let name = file.file_name().unwrap_or_default().to_string_lossy();
-        if !name.ends_with(".glsl") {
-            cases.extend(split(&name, &fs::read_to_string(&file)?));
+    for path in paths.iter().map(AsRef::as_ref) {
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        if let Some(stem) = name.strip_suffix(".spv") {
+            cases.push(Case {
+                name: stem.into(),
+                directives: String::new(),
+                source: Source::File(path.into()),
+            });
+        } else if !name.ends_with(".glsl") {
+            let text = fs::read_to_string(path).with_context(|| path.display().to_string())?;
+            cases.extend(split(&name, &text));
         }
     }
     Ok(cases)

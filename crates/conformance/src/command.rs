@@ -24,8 +24,11 @@ const PROGRESS_STEP: usize = 500;
 #[derive(clap::Args)]
 pub struct Args {
     suite: Suite,
-    /// Takes only the cases whose names contain one of these.
+    /// Takes only the cases whose names contain one of these. For `files`, their paths.
     filters: Vec<String>,
+    /// More directives for every case, such as `seed=2`.
+    #[arg(long, value_name = "DIRECTIVES", default_value = "", hide_default_value = true)]
+    with: String,
     /// The seeds of the generated programs.
     #[arg(long, value_name = "FIRST..END", default_value = "0..5000", value_parser = parse_range)]
     seeds: Range<u64>,
@@ -59,6 +62,8 @@ enum Suite {
     Corpus,
     /// Each test of a feature in one of its two forms, a few generated programs, and planted faults.
     Quick,
+    /// Other files: `.spv`, or tests in the form of those of the features.
+    Files,
 }
 
 /// Where the outside tools and shaders are.
@@ -86,14 +91,15 @@ pub fn run(args: &Args, places: Places) -> Result<()> {
     let mut cases = match args.suite {
         Suite::Features => cases::features()?,
         Suite::Generated => args.seeds.clone().map(generate::case).collect(),
+        Suite::Files => cases::files(&args.filters)?,
         Suite::Corpus => cases::corpus(&(places.corpus)()?)?,
         Suite::Quick => {
             cases::features()?.into_iter().chain(QUICK_SEEDS.map(generate::case)).collect()
         }
     };
-    cases.retain(|case| {
-        args.filters.is_empty() || args.filters.iter().any(|it| case.name.contains(it))
-    });
+    let takes_all = args.filters.is_empty() || args.suite == Suite::Files;
+    cases.retain(|case| takes_all || args.filters.iter().any(|it| case.name.contains(it)));
+    cases.iter_mut().for_each(|case| case.directives.extend([" ", &args.with]));
     let cases = args.shard.unwrap_or_default().take(cases);
     ensure!(!cases.is_empty(), "there is no such case");
     let toolchain = Toolchain::open(places.shader_tools)?;

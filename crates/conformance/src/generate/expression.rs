@@ -69,7 +69,8 @@ impl Generator {
         let callable = self.functions.iter().position(|it| it.result == *ty && it.calls_left > 0);
         match (self.rng.u32(..10), ty) {
             (0 | 1, _) if callable.is_some() => self.call(callable.unwrap_or_default(), depth - 1),
-            (2, _) => format!(
+            // Before SPIR-V 1.4, glslang chooses between arrays with an invalid `OpSelect`.
+            (2, _) if !matches!(ty, Type::Array(..)) => format!(
                 "({} ? {})",
                 self.expression(&BOOL, depth - 1),
                 self.fill("@ : @", ty, depth)

@@ -166,6 +166,8 @@ impl<'m> Inputs<'m> {
         let known_as = [names[0].as_str(), &names[1]];
         let [length] = source.directives.numbers("len", &known_as, [64])?;
         let (leaves, size) = ty.map(|ty| module.leaves(ty, length)).unwrap_or_default();
+        // Lavapipe checks the bounds of a uniform buffer in whole words.
+        let size = size.next_multiple_of(4);
         let [range] = source.directives.numbers("range", &known_as, [size])?;
         ensure!(range <= size, "the range of {} is past its {size} bytes", names[0]);
         let mut bytes = vec![PADDING; size.next_multiple_of(16)];

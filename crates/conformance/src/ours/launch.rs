@@ -157,7 +157,8 @@ fn texture(image: &Image) -> run::Texture {
         shape: match image.dim {
             Dim::Dim1D => run::Shape::D1,
             Dim::Dim3D => run::Shape::D3,
-            Dim::DimCube => run::Shape::Cube,
+            // A storage cube is an array of 2D images.
+            Dim::DimCube if image.kind != vk::DescriptorType::STORAGE_IMAGE => run::Shape::Cube,
             Dim::DimBuffer => run::Shape::Buffer,
             _ => run::Shape::D2,
         },

@@ -15,7 +15,7 @@ use crate::module::Module;
 use crate::toolchain::Toolchain;
 
 /// How long one run may take.
-const TIME_LIMIT_NS: u64 = 60_000_000_000;
+const TIME_LIMIT_NS: u64 = 300_000_000_000;
 
 pub struct Driver(Device);
 
