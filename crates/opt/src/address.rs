@@ -22,7 +22,9 @@ impl Emitter<'_> {
         match op {
             IAdd | Or if b.constant().is_some() => true,
             ISub if a.constant().is_some() => true,
-            IAdd | ISub | Element | Index => has_offset(a) || has_offset(b),
+            // One with no constant must still come to have the same base as its neighbours.
+            Element => true,
+            IAdd | ISub | Index => has_offset(a) || has_offset(b),
             IMul | Shl => has_offset(a) && b.constant().is_some(),
             _ => false,
         }
@@ -67,7 +69,7 @@ impl Emitter<'_> {
     }
 
     fn split_definition(&mut self, source: Source, fuel: &mut u32) -> Option<(Source, u64)> {
-        let (op, [a, b, stride]) = self.definition(source)?;
+        let before @ (op, [a, b, stride]) = self.definition(source)?;
         let ty = self.type_of(source);
         if op == Or && self.facts(a).maybe & self.facts(b).maybe != 0 {
             return None;
@@ -86,7 +88,7 @@ impl Emitter<'_> {
                 (op, y, op.eval(ty, [first, second, 0]))
             }
         };
-        ((x, y) != (a, b)).then(|| (self.arith(op, [x, y, stride]), offset))
+        ((op, [x, y, stride]) != before).then(|| (self.arith(op, [x, y, stride]), offset))
     }
 
     /// An index wraps at 32 bits and its address does not. What is left of it may be a little below
@@ -104,10 +106,6 @@ impl Emitter<'_> {
         }
         let (rest, steps) = self.without_offset(index, fuel);
         let bytes = signed(Type::U32, steps) * stride as i64;
-        (rest != index && bytes.unsigned_abs() < MEMORY_REACH).then_some((
-            Index,
-            rest,
-            bytes as u64,
-        ))
+        (bytes.unsigned_abs() < MEMORY_REACH).then_some((Index, rest, bytes as u64))
     }
 }

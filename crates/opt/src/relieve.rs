@@ -70,9 +70,17 @@ fn recipes(
 ) -> IdVec<Value, Option<Inst>> {
     let uses = use_counts(function, flow);
     let mut recipes: IdVec<Value, Option<Inst>> = IdVec::filled(function.values.len(), None);
+    // The allocator itself computes again what follows from the system's values alone.
+    let mut is_given = IdSet::default();
     for inst in flow.loops.order().iter().flat_map(|&block| &function.blocks[block].insts) {
-        if origin(function, inst).is_some_and(|origin| recipes[origin].is_none()) {
-            function.defs(inst).filter(|&it| uses[it] > 1).for_each(|it| recipes[it] = Some(*inst));
+        let Some(result) = function.defs(inst).next() else { continue };
+        let origin = origin(function, inst);
+        if matches!(inst.op, Op::Builtin(_) | Op::Param(_))
+            || origin.is_some_and(|it| is_given.contains(it))
+        {
+            is_given.insert(result);
+        } else if origin.is_some_and(|it| recipes[it].is_none()) && uses[result] > 1 {
+            recipes[result] = Some(*inst);
         }
     }
     let mut is_in_the_way = IdSet::default();

@@ -93,8 +93,9 @@ fn a_dropped_copy() {
     );
     let faulty = after_allocation(&kernel, |function| {
         let is_copy = |inst: &Inst| inst.op == Op::Copy;
-        let latch = function.blocks.ids().rfind(|&it| function.blocks[it].insts.iter().any(is_copy));
-let insts = &mut function.blocks[latch.unwrap()].insts;
+        let latch =
+            function.blocks.ids().rfind(|&it| function.blocks[it].insts.iter().any(is_copy));
+        let insts = &mut function.blocks[latch.unwrap()].insts;
         insts.remove(insts.iter().rposition(is_copy).unwrap());
     });
     faulty.assert_found("should hold");
