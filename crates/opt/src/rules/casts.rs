@@ -19,9 +19,12 @@ pub(super) fn inverse(op: Arith) -> Option<Arith> {
 
 impl Emitter<'_> {
     pub(super) fn cast(&mut self, op: Arith, a: Source, b: Source) -> Option<Source> {
-        if op == Pack && b.constant() == Some(0) {
-            return Some(self.unary(ZeroExtend, a));
-        } else if op == SignExtend && self.facts(a).is_non_negative(self.type_of(a)) {
+        let fills_with_zeros = match op {
+            Pack => b.constant() == Some(0),
+            SignExtend => self.facts(a).is_non_negative(self.type_of(a)),
+            _ => false,
+        };
+        if fills_with_zeros {
             return Some(self.unary(ZeroExtend, a));
         }
         let (inner, [x, y, _]) = self.definition(a)?;
