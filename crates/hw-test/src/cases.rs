@@ -99,6 +99,8 @@ impl Plant {
         let (wait, done) = (builder.new_block(), builder.new_block());
         builder.jump(wait, &[]);
         builder.switch_to(wait);
+        // A loop without an effect would be optimised away.
+        builder.store(Space::Global, pointer, &[word.into()]);
         builder.branch(is_set, wait, done);
         builder.switch_to(done);
         builder.ret(&[]);
