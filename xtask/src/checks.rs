@@ -57,7 +57,7 @@ const STEPS: &[Step] = &[
 ];
 
 pub fn run(args: &Args) -> Result<()> {
-    let missing: Vec<Tool> = (tools::ALL.into_iter())
+    let missing: Vec<&Tool> = (tools::ALL.iter())
         .filter(|tool| tool.path().inspect_err(|error| eprintln!("warning: {error:#}")).is_err())
         .collect();
     let (mut failed, mut left_out) = (Vec::new(), Vec::new());

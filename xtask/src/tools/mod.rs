@@ -1,4 +1,4 @@
-//! Outside tools, at pinned versions, fetched from conda-forge on first use.
+//! Outside tools, at pinned versions, fetched from conda-forge or PyPI on first use.
 //!
 //! A tool appears under its final name only after its packages' checksums have matched and it has been
 //! unpacked whole, so a file that exists can be trusted.
@@ -6,6 +6,7 @@
 mod conda;
 pub mod debian;
 mod pins;
+pub mod python;
 
 use std::path::PathBuf;
 use std::process::Command;
@@ -14,6 +15,7 @@ use std::{fmt, fs};
 use anyhow::{Context, Result, ensure};
 use conda::Bundle;
 pub use conda::{Package, build_once};
+use python::Wheels;
 use sassafras_sm::Sm;
 use tempfile::{NamedTempFile, TempDir};
 
@@ -30,6 +32,8 @@ enum Origin {
     Alone(Package),
     /// A file in this folder of a bundle.
     In(&'static str, Bundle),
+    /// A Python package, which is a folder of this name.
+    Python(Wheels),
 }
 
 pub const PTXAS: Tool = alone(
@@ -52,7 +56,9 @@ pub const GLSLANG: Tool = Tool { name: "glslang", origin: Origin::In("bin", pins
 /// The Vulkan loader lies beside it.
 pub const LAVAPIPE: Tool =
     Tool { name: "libvulkan_lvp.so", origin: Origin::In("lib", pins::VULKAN) };
-pub const ALL: [Tool; 5] = [PTXAS, NVDISASM, CUOBJDUMP, GLSLANG, LAVAPIPE];
+/// ncnn and numpy lie beside it.
+pub const WGPU: Tool = Tool { name: "wgpu", origin: Origin::Python(pins::PYTHON_CLIENTS) };
+pub const ALL: &[Tool] = &[PTXAS, NVDISASM, CUOBJDUMP, GLSLANG, LAVAPIPE, WGPU];
 
 const fn alone(name: &'static str, package: &'static str, sha256: &'static str) -> Tool {
     Tool { name, origin: Origin::Alone(Package(package, sha256)) }
@@ -110,6 +116,7 @@ impl Tool {
     fn fetch(&self) -> Result<PathBuf> {
         let package = match &self.origin {
             Origin::In(inner, bundle) => return Ok(bundle.folder()?.join(inner).join(self.name)),
+            Origin::Python(wheels) => return Ok(wheels.folder()?.join(self.name)),
             Origin::Alone(package) => package,
         };
         let home = folder().join(package.0);

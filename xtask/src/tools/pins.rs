@@ -1,6 +1,7 @@
 //! The packages of the tools that need more than one file.
 
 use super::conda::{Bundle, Package};
+use super::python::Wheels;
 
 #[rustfmt::skip]
 const LIBGCC: Package = Package("libgcc-16.2.0-ha9f2e26_7", "e031634c3a928f9594eba868bc46ef5230d6571a364a0c63215b06c4563bfcea");
@@ -34,4 +35,10 @@ pub const VULKAN: Bundle = Bundle(&[
     Package("xorg-libxshmfence-1.3.3-hb9d3cd8_0", "c0830fe9fa78d609cd9021f797307e7e0715ef5122be3f784765dad1b4d8a193"),
     Package("zstd-1.5.7-hb78ec9c_7", "47d682b9f6d6ec9eb1a6e6c3e75ea6273e899e78fb7fc59f81d39745009fbc60"),
     SPIRV_TOOLS, LIBGCC, LIBSTDCXX,
+]);
+
+#[rustfmt::skip]
+pub const PYTHON_CLIENTS: Wheels = Wheels(&[
+    "wgpu==0.32.0", "cffi==2.1.1", "pycparser==3.12", "rendercanvas==3.1.2",
+    "ncnn==1.0.20261020", "numpy==2.4.6",
 ]);
