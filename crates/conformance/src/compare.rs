@@ -1,5 +1,6 @@
 //! Holds one run's results against another's, each scalar under its own type and tolerance.
 
+use std::collections::hash_map::Entry;
 use std::collections::{BTreeMap, HashMap};
 
 use anyhow::{Result, bail, ensure};
@@ -134,10 +135,10 @@ impl<'a> Comparison<'a> {
 
     fn scalar(&self, tally: &mut Tally<'a>, place: Place<'a>) -> Result<()> {
         let Place { names, scalar, before, ours, theirs } = place;
-        if !tally.members.contains_key(&names) {
-            tally.members.insert(names, self.member(&names)?);
-        }
-        let member = tally.members.get_mut(&names).expect("it was just added");
+        let member = match tally.members.entry(names) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(new) => new.insert(self.member(&names)?),
+        };
         let index = member.seen;
         member.seen += 1;
         let demanded =

@@ -19,8 +19,10 @@ fn origin(function: &Function, inst: &Inst) -> Option<Value> {
     let Op::Arith(IAdd | IMul | And | Or | Xor | Shl | UShr | SShr | UExtract) = inst.op else {
         return None;
     };
+    let is_word = |value: Value| function.values[value] == Type::U32;
     let mut uses = function.uses(inst);
-    uses.next().filter(|&only| uses.next().is_none() && function.values[only] == Type::U32)
+    uses.next()
+        .filter(|&only| uses.next().is_none() && is_word(only) && function.defs(inst).all(is_word))
 }
 
 /// Gives whether anything changed. A block is short of registers if it needs more than `limit`.

@@ -4,6 +4,7 @@ mod draw;
 mod image;
 
 use std::collections::HashMap;
+use std::collections::hash_map::Entry;
 
 use anyhow::{Context, Result, ensure};
 use ash::vk::DescriptorType;
@@ -190,9 +191,9 @@ impl<'m> Inputs<'m> {
                         self.buffers.iter().position(|it| it.names.iter().any(|it| it == name));
                     named.with_context(|| format!("no buffer is called {name}"))?
                 } else if let Some(ty) = leaf.pointee {
-                    if !by_type.contains_key(&ty) {
+                    if let Entry::Vacant(new) = by_type.entry(ty) {
                         let names = [format!("*{}", leaf.name), String::new()];
-                        by_type.insert(ty, self.add_buffer(module, Some(ty), names, source)?);
+                        new.insert(self.add_buffer(module, Some(ty), names, source)?);
                     }
                     by_type[&ty]
                 } else {

@@ -68,8 +68,9 @@ fn a_load_at_the_bottom_of_a_loop_is_waited_for_at_the_top() {
     let mut kernel = Kernel::new(
         r#"(end: Jump("loop", 0, "t", 0)),
         (name: "loop", params: [("i", U32), ("x", U32), ("sum", U32)],
-            body: [("more", IAdd("sum", "x"))], end: If(ULt("i", "n"), "bottom", "done")),
-        (name: "bottom", end: Jump("loop", IAdd("i", 1), Load(U32, At("data", "i")), "more")),
+            body: [("more", IAdd("sum", "x")), ("next", Load(U32, At("data", "i"))), ("j", IAdd("i", 1))],
+            end: If(ULe("j", "n"), "bottom", "done")),
+        (name: "bottom", end: Jump("loop", "j", "next", "more")),
         (name: "done", body: [Store(At("out", 0), "more")])"#,
     );
     for sm in every_sm() {
