@@ -184,7 +184,7 @@ impl Job<'_> {
     }
 
     fn on_gpu(&self) -> Result<Outcome, Failure> {
-        let mut gpu = Device::gpu().map_err(Failure::input)?;
+        let gpu = Device::gpu().map_err(Failure::input)?;
         let (settings, sm) = (&self.args.settings, gpu.sm());
         if let Some(asked) = settings.sm.filter(|&asked| asked != sm) {
             return Err(Failure::arguments(format!("the GPU is {sm}, not {asked}")));

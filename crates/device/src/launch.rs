@@ -1,12 +1,14 @@
-//! The sizes and arguments of one run of a kernel.
+//! One run of a cubin on buffers that last only for it.
 
 use std::time::Duration;
 
 use sassafras_cubin::Kernel;
+use sassafras_sim::Options;
 use sassafras_workload::{Arg, Work, Workload};
 
-use crate::Error;
 use crate::ErrorKind::Invalid;
+use crate::kernel::choose;
+use crate::{Allocation, Device, Dispatch, Error};
 
 /// A grid of workgroups and the kernel's arguments, which are added in order.
 #[derive(Clone, Debug)]
@@ -15,16 +17,6 @@ pub struct Launch {
     kernel: Option<String>,
     workgroup: Option<[u32; 3]>,
     timeout: Duration,
-}
-
-/// A launch that fits its kernel.
-pub(crate) struct Job<'a> {
-    pub cubin: &'a [u8],
-    pub kernel: Kernel,
-    pub grid: [u32; 3],
-    pub workgroup: [u32; 3],
-    pub workload: &'a Workload,
-    pub timeout: Duration,
 }
 
 impl Launch {
@@ -91,9 +83,8 @@ impl Launch {
         self
     }
 
-    pub(crate) fn bind<'a>(&'a self, cubin: &'a [u8]) -> Result<Job<'a>, Error> {
-        let kernel =
-            self.choose(sassafras_cubin::read(cubin).map_err(|it| Invalid.because(it))?)?;
+    /// The grid, unless the workload needs more than a cubin can be given.
+    fn grid(&self) -> Result<[u32; 3], Error> {
         let workload = &self.workload;
         let Work::Grid(grid) = workload.work else {
             return Err(Invalid.because("a cubin runs only on a grid"));
@@ -104,24 +95,60 @@ impl Launch {
         if !workload.pointers.is_empty() {
             return Err(Invalid.because("a cubin is launched without addresses inside its data"));
         }
-        let workgroup = match (self.workgroup, kernel.workgroup) {
-            (None, None) => return Err(Invalid.because("the kernel states no workgroup size")),
-            (Some(given), Some(stated)) if given != stated => {
-                return Err(Invalid.because(format!("the kernel needs workgroups of {stated:?}")));
-            }
-            (Some(size), _) | (_, Some(size)) => size,
-        };
-        check_args(&kernel, workload)?;
-        Ok(Job { cubin, kernel, grid, workgroup, workload, timeout: self.timeout })
+        Ok(grid)
     }
 
-    fn choose(&self, mut kernels: Vec<Kernel>) -> Result<Kernel, Error> {
-        kernels.retain(|kernel| self.kernel.as_ref().is_none_or(|name| *name == kernel.name));
-        let [kernel] = kernels.try_into().map_err(|all: Vec<_>| match &self.kernel {
-            Some(name) => Invalid.because(format!("the cubin has no kernel {name:?}")),
-            None => Invalid.because(format!("the cubin has {} kernels, so name one", all.len())),
-        })?;
-        Ok(kernel)
+    /// The bytes of the parameters, for arguments that fit them.
+    fn params(&self, kernel: &Kernel, buffers: &[Allocation]) -> Vec<u8> {
+        let mut params = vec![0; kernel.param_bytes() as usize];
+        for (param, &arg) in kernel.params.iter().zip(&self.workload.args) {
+            let place = &mut params[param.offset as usize..][..param.size as usize];
+            match arg {
+                Arg::Bits32(bits) => place.copy_from_slice(&bits.to_le_bytes()),
+                Arg::Bits64(bits) => place.copy_from_slice(&bits.to_le_bytes()),
+                Arg::Buffer(index) => {
+                    place.copy_from_slice(&buffers[index].address().to_le_bytes())
+                }
+                Arg::Block(index) => place.copy_from_slice(&self.workload.blocks[index]),
+                Arg::Texture(_) => unreachable!("the arguments have been checked"),
+            }
+        }
+        params
+    }
+}
+
+impl Device {
+    /// Runs a kernel of `cubin` to its end, and returns the buffers in the order they were given.
+    /// It loads, allocates, [dispatches](Self::dispatch) and frees in one step.
+    pub fn launch(&self, cubin: &[u8], launch: &Launch) -> Result<Vec<Vec<u8>>, Error> {
+        self.timed_launch(cubin, launch, 1).map(|(buffers, _)| buffers)
+    }
+
+    /// Also gives the least time of so many runs, each on the same contents.
+    #[doc(hidden)]
+    pub fn timed_launch(
+        &self,
+        cubin: &[u8],
+        launch: &Launch,
+        runs: u32,
+    ) -> Result<(Vec<Vec<u8>>, Duration), Error> {
+        let (kernel, workgroup) = choose(cubin, launch.kernel.as_deref(), launch.workgroup)?;
+        let grid = launch.grid()?;
+        check_args(&kernel, &launch.workload)?;
+        let loaded = self.load_chosen(cubin, &kernel, workgroup)?;
+        let mut contents = launch.workload.buffers.clone();
+        let buffers = contents.iter().map(|bytes| self.allocate(bytes.len()));
+        let buffers: Vec<_> = buffers.collect::<Result<_, _>>()?;
+        let params = launch.params(&kernel, &buffers);
+        let dispatch = Dispatch::new(grid).params(&params).timeout(launch.timeout);
+        let (dispatch, mut least) =
+            (dispatch.step_limit(Options::default().step_limit), Duration::MAX);
+        for _ in 0..runs {
+            buffers.iter().zip(&contents).try_for_each(|(buffer, bytes)| buffer.write(0, bytes))?;
+            least = least.min(self.timed_dispatch(&loaded, &dispatch)?);
+        }
+        buffers.iter().zip(&mut contents).try_for_each(|(buffer, bytes)| buffer.read(0, bytes))?;
+        Ok((contents, least))
     }
 }
 
@@ -153,6 +180,6 @@ fn check_args(kernel: &Kernel, workload: &Workload) -> Result<(), Error> {
 #[doc(hidden)]
 impl From<Workload> for Launch {
     fn from(workload: Workload) -> Self {
-        Self { workload, kernel: None, workgroup: None, timeout: Duration::from_secs(10) }
+        Self { workload, kernel: None, workgroup: None, timeout: Dispatch::TIMEOUT }
     }
 }

@@ -15,7 +15,7 @@ pub fn run(args: &Args, position: usize) -> Result<()> {
         DeviceKind::Gpu => Device::gpu(),
         DeviceKind::Sim => Ok(Device::simulator(args.sm)),
     };
-    let mut device = match opened {
+    let device = match opened {
         Ok(device) => device,
         Err(error) => return report(&Kind::NoDevice.because(error)),
     };
@@ -24,7 +24,7 @@ pub fn run(args: &Args, position: usize) -> Result<()> {
     }
     for case in cases::all(args, &samples()).skip(position) {
         let mut exhibits = Vec::new();
-        let verdict = judge(case, &mut device, &mut exhibits)?;
+        let verdict = judge(case, &device, &mut exhibits)?;
         if !matches!(verdict.kind, Kind::Right | Kind::NoDevice) {
             save(&args.out, case, &verdict, exhibits)?;
         }
@@ -41,7 +41,7 @@ fn report(verdict: &Verdict) -> Result<()> {
     Ok(())
 }
 
-fn judge(case: Case, device: &mut Device, exhibits: &mut Vec<Exhibit>) -> Result<Verdict> {
+fn judge(case: Case, device: &Device, exhibits: &mut Vec<Exhibit>) -> Result<Verdict> {
     assert!(!matches!(case, Case::Planted(Plant::Crash)), "this crash is planted");
     let (shader, workload) = case.program();
     let expected = case.expected(&shader, &workload)?;
@@ -62,8 +62,7 @@ fn judge(case: Case, device: &mut Device, exhibits: &mut Vec<Exhibit>) -> Result
         }
     };
     // If the simulator gets it right, its model of the hardware is wrong; if not, the compiler is.
-    let on_simulator =
-        attempt(case, &mut Device::simulator(device.sm()), &cubin, &workload, &expected);
+    let on_simulator = attempt(case, &Device::simulator(device.sm()), &cubin, &workload, &expected);
     let on_simulator =
         on_simulator.map_or_else(|(verdict, _)| verdict.detail, |()| "right".to_owned());
     exhibits.extend(code(&compiled, cubin));
@@ -74,7 +73,7 @@ fn judge(case: Case, device: &mut Device, exhibits: &mut Vec<Exhibit>) -> Result
 /// Runs a cubin. A failure comes with the buffers that it left, if it ran to its end.
 fn attempt(
     case: Case,
-    device: &mut Device,
+    device: &Device,
     cubin: &[u8],
     workload: &Workload,
     expected: &Outcome,

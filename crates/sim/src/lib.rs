@@ -1,15 +1,19 @@
-//! A strict simulator of NVIDIA machine code. [`run`] takes encoded bytes and knows nothing of the
-//! compiler that made them.
+//! A simulator of NVIDIA machine code. It takes encoded bytes and knows nothing of the compiler that
+//! made them. [`run`] runs one workload; a [`Kernel`] is dispatched on [`Memory`] that outlasts it.
 //!
 //! Internal to sassafras.
 //!
-//! A launch is split into workgroups (`launch`), a workgroup into warps (`workgroup`), and a warp into
-//! paths, which are the sets of lanes that run together (`paths`). An instruction takes effect at
-//! once (`exec`). Then `timing` checks that hardware would have given the same values: that every
+//! Each instruction is decoded once, into a few operations on all 32 lanes (`exec`). A launch is split
+//! into workgroups (`launch`, `dispatch`), a workgroup into warps (`workgroup`), and a warp into paths,
+//! which are the sets of lanes that run together (`paths`). An instruction takes effect at once. In
+//! strict mode, `timing` then checks that hardware would have given the same values: that every
 //! register it touched was far enough from its last use, or was waited for.
 
+mod dispatch;
 mod exec;
 mod fault;
+mod global;
+mod kernel;
 mod launch;
 mod memory;
 mod paths;
@@ -18,12 +22,16 @@ mod registers;
 mod rounding;
 mod row;
 mod samples;
-
 mod timing;
+mod view;
 mod warp;
 mod workgroup;
 
 pub use fault::{Fault, FaultKind, Site};
+pub use global::{Buffer, Memory};
+pub use kernel::Kernel;
 pub use launch::run;
-pub use program::{Counts, Interpolation, Options, Order, Program, Run, Stage, Usage};
+pub use memory::Banks;
+pub use program::{Counts, Interpolation, Mode, Options, Order, Program, Run, Stage, Usage};
 pub use timing::{Dependence, DependenceKind, Sighting, Sightings};
+pub use view::{Channel, View};

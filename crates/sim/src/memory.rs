@@ -1,15 +1,75 @@
-//! Global, shared, local and constant memory.
+//! Shared, local and constant memory, which can hold poison, and what all memories have in common.
+//!
+//! Memory is an array of words. An access is aligned to its size, so it is whole words or part of one.
 
 use std::ops::Range;
 
-use sassafras_workload::{Workload, buffer_address, locate};
-
-use crate::Program;
+use crate::row::{LANES, Row, pick};
+use crate::{Kernel, Mode};
 
 /// The address just past a thread's local memory.
 pub const STACK_TOP: u32 = 0x00ff_fdc0;
 /// What bank 0 offers as the global memory descriptor.
 pub const DESCRIPTOR: u64 = 0x5a55_afa5_de5c_0001;
+
+/// How much a lane accesses.
+#[derive(Clone, Copy)]
+pub struct Size {
+    pub bytes: u32,
+    pub is_signed: bool,
+}
+
+impl Size {
+    pub const WORD: Self = Self { bytes: 4, is_signed: false };
+
+    pub fn words(self) -> usize {
+        self.bytes.div_ceil(4) as usize
+    }
+
+    /// The bits of a word that the access leaves out.
+    #[inline(always)]
+    fn unused(self) -> u32 {
+        32 - 8 * self.bytes.min(4)
+    }
+
+    /// The value at the byte offset `at`, from the word that holds it.
+    #[inline(always)]
+    pub fn extract(self, word: u32, at: u32) -> u32 {
+        let at_top = word >> (at % 4 * 8) << self.unused();
+        match self.is_signed {
+            true => (at_top as i32 >> self.unused()) as u32,
+            false => at_top >> self.unused(),
+        }
+    }
+
+    /// The word that holds the byte offset `at`, once `value` is stored there.
+    #[inline(always)]
+    pub fn insert(self, word: u32, at: u32, value: u32) -> u32 {
+        let shift = at % 4 * 8;
+        pick(u32::MAX >> self.unused() << shift, value << shift, word)
+    }
+
+    /// What each lane loads from its byte offset. `read` gives the words of an element of memory.
+    #[inline(always)]
+    pub fn gather<T, const WORDS: usize>(
+        self,
+        memory: &[T],
+        offsets: &Row,
+        read: impl Fn(&T) -> u32,
+    ) -> [Row; WORDS] {
+        let (mut rows, (elements, _)) = ([Row::ZERO; WORDS], memory.as_chunks::<WORDS>());
+        for lane in 0..LANES {
+            let element = &elements[offsets.values[lane] as usize / (4 * WORDS)];
+            for (row, word) in rows.iter_mut().zip(element) {
+                row.values[lane] = read(word);
+            }
+        }
+        if WORDS == 1 && self.bytes < 4 {
+            [rows[0]] = Row::map([&rows[0], offsets], &|[word, at]| [self.extract(word, at)]);
+        }
+        rows
+    }
+}
 
 /// A word, some of whose bits may be undefined.
 #[derive(Clone, Copy, Debug)]
@@ -30,113 +90,119 @@ impl From<Option<u32>> for Partial {
     }
 }
 
-/// Bytes whose bits are each defined or poison.
+/// Words whose bits are each defined or poison.
 #[derive(Clone, Debug, Default)]
-pub struct Bytes {
-    values: Vec<u8>,
-    undefined: Vec<u8>,
+pub struct Words {
+    pub values: Vec<u32>,
+    /// Empty in fast mode.
+    pub undefined: Vec<u32>,
 }
 
-impl Bytes {
-    pub fn poison(len: usize) -> Self {
-        Self { values: vec![0; len], undefined: vec![u8::MAX; len] }
+impl Words {
+    pub fn new(bytes: u32, mode: Mode) -> Self {
+        let words = bytes.div_ceil(4) as usize;
+        let tracked = if mode == Mode::Strict { words } else { 0 };
+        Self { values: vec![0; words], undefined: vec![u32::MAX; tracked] }
     }
 
-    pub fn len(&self) -> usize {
-        self.values.len()
+    /// Makes everything poison. Fast mode leaves what was there, as hardware does.
+    pub fn reset(&mut self) {
+        self.undefined.fill(u32::MAX);
     }
 
-    /// The little-endian value of up to four bytes.
-    pub fn load(&self, at: usize, len: usize) -> Partial {
+    pub fn bytes(&self) -> u32 {
+        4 * self.values.len() as u32
+    }
+
+    /// The word, or the part of one, at the byte offset `at`.
+    #[inline(always)]
+    pub fn load(&self, at: u32, size: Size) -> Partial {
+        let undefined = self.undefined.get(at as usize / 4);
         Partial {
-            bits: load(&self.values[at..at + len]),
-            undefined: load(&self.undefined[at..at + len]),
+            bits: size.extract(self.values[at as usize / 4], at),
+            undefined: undefined.map_or(0, |&word| size.extract(word, at)),
         }
     }
 
-    /// Stores the low `len` bytes of `value`.
-    pub fn store(&mut self, at: usize, len: usize, value: Partial) {
-        self.values[at..at + len].copy_from_slice(&value.bits.to_le_bytes()[..len]);
-        self.undefined[at..at + len].copy_from_slice(&value.undefined.to_le_bytes()[..len]);
+    #[inline(always)]
+    pub fn store(&mut self, at: u32, size: Size, value: Partial) {
+        let word = &mut self.values[at as usize / 4];
+        *word = size.insert(*word, at, value.bits);
+        if let Some(word) = self.undefined.get_mut(at as usize / 4) {
+            *word = size.insert(*word, at, value.undefined);
+        }
+    }
+}
+
+/// The constant banks of a launch. One that is not bound is empty.
+#[derive(Clone, Debug)]
+pub struct Banks {
+    by_number: Vec<Words>,
+    mode: Mode,
+}
+
+impl Banks {
+    /// The size of a bank.
+    pub const BYTES: u32 = 64 << 10;
+
+    /// What comes with the code, and what its ABI puts in bank 0 besides the parameters.
+    pub(crate) fn new(kernel: &Kernel, grid: [u32; 3]) -> Self {
+        let mut banks = Self { by_number: Vec::new(), mode: kernel.mode };
+        if kernel.has_cuda_constants() {
+            let (cuda, sizes) = (kernel.sm.cuda(), [kernel.workgroup, grid]);
+            for (at, size) in [cuda.workgroup_size, cuda.grid_size].into_iter().zip(sizes) {
+                banks.place(0, at.into(), size.map(u32::to_le_bytes).as_flattened());
+            }
+            banks.place(0, cuda.stack_pointer.into(), &STACK_TOP.to_le_bytes());
+            if let Some(at) = cuda.global_descriptor {
+                banks.place(0, at.into(), &DESCRIPTOR.to_le_bytes());
+            }
+        }
+        for (bank, bytes) in &kernel.constants {
+            banks.place(usize::from(*bank), 0, bytes);
+        }
+        banks
     }
 
-    /// Defines `bytes` at `at`, growing to hold them.
-    fn place(&mut self, at: usize, bytes: &[u8]) {
+    #[inline(always)]
+    pub(crate) fn get(&self, bank: u8) -> &Words {
+        static UNBOUND: Words = Words { values: Vec::new(), undefined: Vec::new() };
+        self.by_number.get(usize::from(bank)).unwrap_or(&UNBOUND)
+    }
+
+    /// Defines `bytes` at `at` in a bank, which grows to hold them.
+    pub fn place(&mut self, bank: usize, at: usize, bytes: &[u8]) {
+        self.by_number.resize_with(self.by_number.len().max(bank + 1), Words::default);
+        let (Words { values, undefined }, range) =
+            (&mut self.by_number[bank], at..at + bytes.len());
         // Wide loads may reach into the padding after the last byte.
-        let len = self.len().max((at + bytes.len()).next_multiple_of(16));
-        self.values.resize(len, 0);
-        self.undefined.resize(len, u8::MAX);
-        self.values[at..at + bytes.len()].copy_from_slice(bytes);
-        self.undefined[at..at + bytes.len()].fill(0);
+        let words = values.len().max(range.end.next_multiple_of(16) / 4);
+        values.resize(words, 0);
+        bytemuck::cast_slice_mut(values)[range.clone()].copy_from_slice(bytes);
+        if self.mode == Mode::Strict {
+            undefined.resize(words, u32::MAX);
+            bytemuck::cast_slice_mut(undefined)[range].fill(0_u8);
+        }
     }
-}
-
-/// The little-endian value of up to four bytes.
-pub fn load(bytes: &[u8]) -> u32 {
-    match bytes.try_into() {
-        Ok(word) => u32::from_le_bytes(word),
-        Err(_) => bytes.iter().rev().fold(0, |value, &byte| value << 8 | u32::from(byte)),
-    }
-}
-
-/// The offset of `len` bytes at `address` in a memory that spans `bounds`, or what is wrong with them.
-pub fn offset_in(bounds: Range<u64>, address: u64, len: usize) -> Result<usize, String> {
-    if address & (len as u64 - 1) != 0 {
-        Err("is misaligned".to_owned())
-    } else if address < bounds.start || address.saturating_add(len as u64) > bounds.end {
-        Err(format!("is outside {:#x}..{:#x}", bounds.start, bounds.end))
-    } else {
-        Ok((address - bounds.start) as usize)
-    }
-}
-
-/// The buffer and offset of `len` bytes at `address`, or what is wrong with them.
-pub fn find_global(
-    buffers: &[Vec<u8>],
-    address: u64,
-    len: usize,
-) -> Result<(usize, usize), String> {
-    let (index, _) = locate(address)
-        .filter(|&(index, _)| index < buffers.len())
-        .ok_or("is outside every buffer")?;
-    let start = buffer_address(index);
-    let offset = offset_in(start..start + buffers[index].len() as u64, address, len);
-    Ok((index, offset.map_err(|flaw| format!("{flaw} (buffer {index})"))?))
 }
 
 /// The address of `c[bank][index + offset]`. An offset has 16 bits and is decoded as signed, so one
 /// that takes the sum below zero stands for an address in the bank's upper half.
+#[inline(always)]
 pub fn constant_address(index: u32, offset: i32) -> u32 {
     index.checked_add_signed(offset).unwrap_or(index.wrapping_add_signed(offset) & 0xffff)
 }
 
-/// The constant banks, by number. One that is not bound is empty.
-pub fn banks(program: &Program, workload: &Workload, sizes: [[u32; 3]; 2]) -> Vec<Bytes> {
-    let first_uniform = usize::from(program.first_uniform_bank);
-    let mut banks = vec![Bytes::default(); (first_uniform + workload.uniforms.len()).max(256)];
-    banks[0] = driver_bank(program, workload, sizes);
-    for &(bank, bytes) in &program.constants {
-        banks[usize::from(bank)].place(0, bytes);
-    }
-    for (bank, block) in banks[first_uniform..].iter_mut().zip(&workload.uniforms) {
-        bank.place(0, block);
-    }
-    banks
+/// Whether `size` bytes at the offset `at` are aligned, and within a memory of `bytes`.
+#[inline(always)]
+pub fn fits(at: u32, size: Size, bytes: u32) -> bool {
+    (at & (size.bytes - 1) == 0) & (at < (bytes + 1).saturating_sub(size.bytes))
 }
 
-fn driver_bank(program: &Program, workload: &Workload, [workgroup, grid]: [[u32; 3]; 2]) -> Bytes {
-    let layout = program.sm.cuda();
-    let mut bank = Bytes::default();
-    if program.has_cuda_constants() {
-        bank.place(layout.workgroup_size.into(), workgroup.map(u32::to_le_bytes).as_flattened());
-        bank.place(layout.grid_size.into(), grid.map(u32::to_le_bytes).as_flattened());
-        bank.place(layout.stack_pointer.into(), &STACK_TOP.to_le_bytes());
-        if let Some(at) = layout.global_descriptor {
-            bank.place(at.into(), &DESCRIPTOR.to_le_bytes());
-        }
+/// What is wrong with an access that does not fit a memory that spans `bounds`.
+pub fn flaw(address: u64, size: Size, bounds: Range<u64>) -> String {
+    match address & u64::from(size.bytes - 1) {
+        0 => format!("is outside {:#x}..{:#x}", bounds.start, bounds.end),
+        _ => "is misaligned".to_owned(),
     }
-    for (offset, bytes) in workload.laid_out_args() {
-        bank.place(program.param_offset as usize + offset, &bytes);
-    }
-    bank
 }

@@ -4,7 +4,7 @@
 //! disagree, and paths join only where an instruction makes them wait for each other.
 
 use crate::Order;
-use crate::registers::Registers;
+use crate::registers::{Registers, Value};
 use crate::row::Lanes;
 use crate::timing::Timeline;
 
@@ -12,7 +12,7 @@ use crate::timing::Timeline;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Wait {
     /// The other members of a convergence barrier.
-    Barrier(u8),
+    Barrier(Value),
     /// These lanes.
     Lanes(Lanes),
     /// The rest of the workgroup, at the barrier with this number.
@@ -41,6 +41,7 @@ pub struct Path {
     pub timeline: Timeline,
 }
 
+#[derive(Default)]
 pub struct Paths {
     /// The last one that does not wait runs next.
     list: Vec<Path>,
@@ -48,9 +49,11 @@ pub struct Paths {
 }
 
 impl Paths {
-    pub fn new(lanes: Lanes) -> Self {
-        let path = Path { lanes, at: 0, wait: None, timeline: Timeline::default() };
-        Self { list: vec![path], alive: lanes }
+    /// Puts `lanes` together at the first instruction.
+    pub fn start(&mut self, lanes: Lanes) {
+        self.list.clear();
+        self.list.push(Path { lanes, at: 0, wait: None, timeline: Timeline::default() });
+        self.alive = lanes;
     }
 
     /// The lanes that have not exited.
@@ -65,7 +68,9 @@ impl Paths {
     /// The path to run, which is then the last.
     pub fn current(&mut self) -> Option<&mut Path> {
         let ready = self.list.iter().rposition(|path| path.wait.is_none())?;
-        self.list[ready..].rotate_left(1);
+        if ready + 1 < self.list.len() {
+            self.list[ready..].rotate_left(1);
+        }
         self.list.last_mut()
     }
 

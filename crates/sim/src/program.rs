@@ -44,12 +44,8 @@ impl<'a> Program<'a> {
         }
     }
 
-    pub(crate) fn has_cuda_constants(&self) -> bool {
-        self.param_offset != 0
-    }
-
     pub(crate) fn has_stack_pointer(&self) -> bool {
-        self.has_cuda_constants() && matches!(self.stage, Stage::Compute { .. })
+        self.param_offset != 0 && matches!(self.stage, Stage::Compute { .. })
     }
 }
 
@@ -94,9 +90,20 @@ pub enum Order {
     Seeded(u64),
 }
 
+/// How much is checked. Every instruction means the same in both modes.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Mode {
+    /// Everything that [`FaultKind`](crate::FaultKind) lists.
+    #[default]
+    Strict,
+    /// Neither timing nor poison is tracked, and nothing is counted.
+    Fast,
+}
+
 /// How to run a program.
 #[derive(Clone, Debug)]
 pub struct Options {
+    pub mode: Mode,
     pub order: Order,
     /// The instructions that a workgroup may issue before it is reported as hung.
     pub step_limit: u64,
@@ -106,7 +113,12 @@ pub struct Options {
 
 impl Default for Options {
     fn default() -> Self {
-        Self { order: Order::default(), step_limit: 1 << 24, record_distances: false }
+        Self {
+            mode: Mode::Strict,
+            order: Order::default(),
+            step_limit: 1 << 24,
+            record_distances: false,
+        }
     }
 }
 

@@ -1,20 +1,98 @@
-//! The register files of a warp.
+//! The registers of a warp, with the temporaries and immediates of its instructions, in one array.
 //!
 //! Every register is a [`Row`]. A uniform register has one copy in hardware, so its row holds what each
 //! lane last put there, and a lane may read it only while that is what the hardware's copy holds.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
+use std::ops::{Index, IndexMut, Range};
 
 use sassafras_isa::Reg;
 use sassafras_sm::{PerFile, RESERVED_GPRS, RegFile, Sm};
 
-use crate::FaultKind;
 use crate::fault::{Checked, fail};
 use crate::row::{LANES, Lanes, Row, each, lanes_where};
+use crate::{FaultKind, Mode};
 
-#[derive(Clone)]
-struct Register {
-    row: Row,
+/// More than any instruction has.
+const TEMPORARIES: u32 = 24;
+
+/// The place of a row: a temporary, a register or a constant, in that order.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Value(u32);
+
+impl Value {
+    /// One that lasts until its instruction ends.
+    pub fn temporary(number: u32) -> Self {
+        assert!(number < TEMPORARIES, "an instruction has too many temporaries");
+        Self(number)
+    }
+
+    #[inline(always)]
+    pub fn is_temporary(self) -> bool {
+        self.0 < TEMPORARIES
+    }
+}
+
+/// Where the rows of a kernel's warps are.
+#[derive(Debug)]
+pub struct Layout {
+    files: PerFile<Range<u32>>,
+    first_constant: u32,
+    constants: Vec<u32>,
+    known: HashMap<u32, Value>,
+}
+
+impl Layout {
+    /// For code that declares `gprs` general registers.
+    pub fn new(sm: Sm, gprs: u32) -> Self {
+        let mut end = TEMPORARIES;
+        let files = PerFile::from_fn(|file| {
+            let start = end;
+            end += match file {
+                RegFile::R => gprs.saturating_sub(RESERVED_GPRS),
+                RegFile::Mem => 0,
+                _ => sm.registers(file),
+            };
+            start..end
+        });
+        Self { files, first_constant: end, constants: Vec::new(), known: HashMap::new() }
+    }
+
+    /// Faults unless `first` can start an operand of `width` registers.
+    pub fn check_operand(&self, first: Reg, width: usize, lanes: Lanes) -> Checked {
+        let (index, usable) = (usize::from(first.index), self.files[first.file].len());
+        let flaw = if index + width > usable {
+            format!("goes past the {usable} registers that the program may use")
+        } else if index & (width.next_power_of_two() - 1) != 0 {
+            format!("is misaligned for {width} registers")
+        } else {
+            return Ok(());
+        };
+        fail(FaultKind::Illegal, lanes, format!("the operand at {first} {flaw}"))
+    }
+
+    /// The place of a register that has passed [`Self::check_operand`].
+    pub fn register(&self, reg: Reg) -> Value {
+        Value(self.files[reg.file].start + u32::from(reg.index))
+    }
+
+    /// The place of a row that has `bits` in every lane.
+    pub fn constant(&mut self, bits: u32) -> Value {
+        *self.known.entry(bits).or_insert_with(|| {
+            self.constants.push(bits);
+            Value(self.first_constant + self.constants.len() as u32 - 1)
+        })
+    }
+
+    /// The inverse of [`Self::constant`].
+    pub fn bits_of(&self, value: Value) -> Option<u32> {
+        Some(self.constants[value.0.checked_sub(self.first_constant)? as usize])
+    }
+}
+
+/// What strict mode knows of a row beyond its contents.
+#[derive(Clone, Default)]
+struct Notes {
     /// The lanes whose value other lanes have since replaced. Empty unless the register is uniform.
     overwritten: Lanes,
     /// The lanes whose poison `doubts` describes.
@@ -39,45 +117,56 @@ impl Doubt {
 pub type Doubts = [Doubt; LANES];
 
 pub struct Registers {
-    files: PerFile<Vec<Register>>,
+    rows: Vec<Row>,
+    /// One for each row that is no constant. Empty in fast mode.
+    notes: Vec<Notes>,
+    has_doubted_temporaries: bool,
     fresh_names: fastrand::Rng,
     /// The undefined bits of each named value that also has defined ones.
     partly_defined: BTreeMap<u64, u32>,
 }
 
+impl Index<Value> for Registers {
+    type Output = Row;
+
+    #[inline(always)]
+    fn index(&self, value: Value) -> &Row {
+        &self.rows[value.0 as usize]
+    }
+}
+
+impl IndexMut<Value> for Registers {
+    #[inline(always)]
+    fn index_mut(&mut self, value: Value) -> &mut Row {
+        &mut self.rows[value.0 as usize]
+    }
+}
+
 impl Registers {
-    /// Registers that are all poison, with `gprs` general ones declared.
-    pub fn new(sm: Sm, gprs: u32) -> Self {
-        let files = PerFile::from_fn(|file| {
-            let count = match file {
-                RegFile::R => gprs.saturating_sub(RESERVED_GPRS),
-                _ => sm.registers(file),
-            };
-            vec![
-                Register { row: Row::POISON, overwritten: 0, described: 0, doubts: None };
-                count as usize
-            ]
-        });
-        Self { files, fresh_names: fastrand::Rng::with_seed(0), partly_defined: BTreeMap::new() }
+    pub fn new(layout: &Layout, mode: Mode) -> Self {
+        let variables = layout.first_constant as usize;
+        let constants = layout.constants.iter().map(|&bits| Row::splat(bits));
+        Self {
+            rows: std::iter::repeat_n(Row::ZERO, variables).chain(constants).collect(),
+            notes: vec![Notes::default(); if mode == Mode::Strict { variables } else { 0 }],
+            has_doubted_temporaries: false,
+            fresh_names: fastrand::Rng::with_seed(0),
+            partly_defined: BTreeMap::new(),
+        }
     }
 
-    /// Faults unless `first` can start an operand of `width` registers.
-    pub fn check_operand(&self, first: Reg, width: usize, lanes: Lanes) -> Checked {
-        let (index, usable) = (usize::from(first.index), self.files[first.file].len());
-        let flaw = if index + width > usable {
-            format!("goes past the {usable} registers that the program may use")
-        } else if index & (width.next_power_of_two() - 1) != 0 {
-            format!("is misaligned for {width} registers")
-        } else {
-            return Ok(());
-        };
-        fail(FaultKind::Illegal, lanes, format!("the operand at {first} {flaw}"))
+    /// Makes every register poison. Fast mode leaves what the last warp did, as hardware does.
+    pub fn reset(&mut self) {
+        for (row, notes) in self.rows.iter_mut().zip(&mut self.notes) {
+            (*row, notes.overwritten, notes.described) = (Row::POISON, 0, 0);
+        }
+        self.partly_defined.clear();
     }
 
-    pub fn read(&self, reg: Reg, lanes: Lanes) -> Checked<&Row> {
-        let Register { row, overwritten, .. } = &self.files[reg.file][usize::from(reg.index)];
-        match overwritten & lanes & !row.poison {
-            0 => Ok(row),
+    /// Faults if the one copy of `reg`, which is at `value`, is not what `lanes` left there.
+    pub fn require_current(&self, reg: Reg, value: Value, lanes: Lanes) -> Checked {
+        match self.notes[value.0 as usize].overwritten & lanes & !self[value].poison {
+            0 => Ok(()),
             behind => {
                 let message = format!("{reg} is read after other lanes changed it");
                 fail(FaultKind::Divergence, behind, message)
@@ -85,46 +174,47 @@ impl Registers {
         }
     }
 
-    pub fn write(&mut self, reg: Reg, value: &Row, lanes: Lanes) {
-        let Register { row, overwritten, described, .. } =
-            &mut self.files[reg.file][usize::from(reg.index)];
-        row.merge(value, lanes);
-        *described &= !lanes;
-        if reg.file.is_uniform()
-            && let Some(writer) = each(lanes).next()
-        {
-            *overwritten = match lanes {
+    /// A write in strict mode.
+    #[inline(always)]
+    pub fn write(&mut self, target: Value, is_uniform: bool, new: &Row, lanes: Lanes) {
+        let (row, notes) = (&mut self.rows[target.0 as usize], &mut self.notes[target.0 as usize]);
+        row.merge(new, lanes);
+        notes.described &= !lanes;
+        if is_uniform && let Some(writer) = each(lanes).next() {
+            notes.overwritten = match lanes {
                 Lanes::MAX => 0,
                 _ => lanes_where(|lane| row.get(lane) != row.get(writer)),
             };
         }
     }
 
-    /// Doubts about values that are wholly undefined in `poison`, and like no others.
-    pub fn new_doubts(&mut self, poison: Lanes) -> Doubts {
-        let mut doubts = [Doubt::NONE; LANES];
+    /// The doubts about `value`, with a name for each lane's undefined bits.
+    pub fn doubts(&mut self, value: Value) -> Doubts {
+        let (poison, mut named) = (self[value].poison, [Doubt::NONE; LANES]);
         for lane in each(poison) {
-            doubts[lane] = Doubt { bits: u32::MAX, name: self.fresh_names.u64(1..) };
-        }
-        doubts
-    }
-
-    /// The doubts about `reg`, with a name for each undefined value.
-    pub fn doubts(&mut self, reg: Reg) -> Doubts {
-        let poison = self.files[reg.file][usize::from(reg.index)].row.poison;
-        let mut named = self.new_doubts(poison);
-        let Register { described, doubts, .. } = &self.files[reg.file][usize::from(reg.index)];
-        if let Some(known) = doubts {
-            for lane in each(poison & described) {
-                let Doubt { bits, name } = known[lane];
-                named[lane] = Doubt { bits, name: if name == 0 { named[lane].name } else { name } };
-                if name == 0 && bits != u32::MAX {
-                    self.partly_defined.insert(named[lane].name, bits);
+            named[lane] = self.doubt(value, lane);
+            if named[lane].name == 0 {
+                named[lane].name = self.fresh_names.u64(1..);
+                if named[lane].bits != u32::MAX {
+                    self.partly_defined.insert(named[lane].name, named[lane].bits);
                 }
             }
         }
-        self.set_doubts(reg, &named, poison);
+        self.set_doubts(value, &named, poison);
         named
+    }
+
+    /// What is known to be undefined in one lane.
+    pub fn doubt(&self, value: Value, lane: usize) -> Doubt {
+        if self[value].get(lane).is_some() {
+            return Doubt::NONE;
+        }
+        match &self.notes[value.0 as usize] {
+            Notes { described, doubts: Some(known), .. } if described >> lane & 1 == 1 => {
+                known[lane]
+            }
+            _ => Doubt { bits: u32::MAX, name: 0 },
+        }
     }
 
     /// `doubt`, with no more undefined bits than the value of that name had at first.
@@ -135,39 +225,46 @@ impl Registers {
         }
     }
 
-    /// The bits of a lane's value that are undefined.
-    pub fn undefined_bits(&self, reg: Reg, lane: usize) -> u32 {
-        let Register { row, described, doubts, .. } = &self.files[reg.file][usize::from(reg.index)];
-        match doubts {
-            _ if row.get(lane).is_some() => 0,
-            Some(known) if described >> lane & 1 == 1 => known[lane].bits,
-            _ => u32::MAX,
+    /// Describes what `lanes` of `value` hold.
+    pub fn set_doubts(&mut self, value: Value, new: &Doubts, lanes: Lanes) {
+        if lanes == 0 {
+            return;
         }
-    }
-
-    /// Describes what `lanes` of `reg` hold.
-    pub fn set_doubts(&mut self, reg: Reg, new: &Doubts, lanes: Lanes) {
-        let Register { described, doubts, .. } = &mut self.files[reg.file][usize::from(reg.index)];
+        let Notes { described, doubts, .. } = &mut self.notes[value.0 as usize];
         let doubts = doubts.get_or_insert_with(|| Box::new(*new));
         each(lanes).for_each(|lane| doubts[lane] = new[lane]);
         *described |= lanes;
+        self.has_doubted_temporaries |= value.is_temporary();
+    }
+
+    /// Makes a temporary poison exactly where it has `doubts`.
+    pub fn describe(&mut self, value: Value, doubts: &Doubts) {
+        let poison = lanes_where(|lane| doubts[lane].bits != 0);
+        self[value].poison = poison;
+        self.set_doubts(value, doubts, poison);
+    }
+
+    /// Ends an instruction.
+    pub fn forget_temporaries(&mut self) {
+        if std::mem::take(&mut self.has_doubted_temporaries) {
+            self.notes[..TEMPORARIES as usize].iter_mut().for_each(|notes| notes.described = 0);
+        }
     }
 
     /// The lanes that `lanes` expect at a convergence barrier.
-    pub fn barrier_members(&self, barrier: u8, lanes: Lanes) -> Lanes {
-        let row = &self.files[RegFile::B][usize::from(barrier)].row;
-        each(lanes).fold(0, |members, lane| members | row.values[lane])
+    pub fn barrier_members(&self, barrier: Value, lanes: Lanes) -> Lanes {
+        let mut named = Row::ZERO;
+        named.merge(&self[barrier], lanes);
+        named.values.iter().fold(0, |members, named| members | named)
     }
 
     /// Takes `leaving` out of a convergence barrier, as all its members see it.
-    pub fn leave_barrier(&mut self, barrier: u8, leaving: Lanes) {
+    pub fn leave_barrier(&mut self, barrier: Value, leaving: Lanes) {
         let members = self.barrier_members(barrier, leaving);
-        let row = &mut self.files[RegFile::B][usize::from(barrier)].row;
+        let row = &mut self[barrier];
         for lane in each(members & !leaving) {
             row.values[lane] &= !leaving;
         }
-        for lane in each(leaving) {
-            row.values[lane] = 0;
-        }
+        row.merge(&Row::ZERO.poisoned_in(row.poison), leaving);
     }
 }

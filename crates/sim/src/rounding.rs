@@ -5,8 +5,6 @@
 
 use std::cmp::Ordering;
 
-use half::f16;
-
 /// The one NaN that arithmetic gives.
 pub const CANONICAL_NAN: u32 = 0x7fff_ffff;
 
@@ -20,6 +18,7 @@ pub enum Rounding {
 
 impl Rounding {
     /// Rounds `value`, which is exact or rounded to odd.
+    #[inline(always)]
     pub fn narrow(self, value: f64) -> f32 {
         let nearest = value as f32;
         let (is_above, is_below) = (f64::from(nearest) > value, f64::from(nearest) < value);
@@ -32,6 +31,7 @@ impl Rounding {
         }
     }
 
+    #[inline(always)]
     pub fn add(self, a: f32, b: f32) -> f32 {
         match self {
             Self::Nearest => a + b,
@@ -39,12 +39,21 @@ impl Rounding {
         }
     }
 
+    #[inline(always)]
     pub fn multiply_add(self, a: f32, b: f32, c: f32) -> f32 {
         match self {
             Self::Nearest => a.mul_add(b, c),
             // By symmetry, which also gives terms that cancel their sum of -0.
-            Self::Down => -Self::Up.multiply_add(-a, b, -c),
+            Self::Down => -Self::Up.narrow(sum_to_odd(f64::from(-a) * f64::from(b), f64::from(-c))),
             _ => self.narrow(sum_to_odd(f64::from(a) * f64::from(b), f64::from(c))),
+        }
+    }
+
+    #[inline(always)]
+    pub fn multiply(self, a: f32, b: f32) -> f32 {
+        match self {
+            Self::Nearest => a * b,
+            _ => self.narrow(f64::from(a) * f64::from(b)),
         }
     }
 
@@ -70,27 +79,32 @@ impl Rounding {
     }
 
     /// The bits of the f16 for `value`, which is exact or rounded to odd.
+    #[inline(always)]
     pub fn to_half(self, value: f64) -> u16 {
-        if value.is_nan() {
-            return 0x7fff;
-        }
         let inner = Self::TowardZero.narrow(value);
-        let odd = f32::from_bits(inner.to_bits() | u32::from(f64::from(inner) != value));
-        let nearest = f16::from_f32(odd);
+        self.single_to_half(f32::from_bits(inner.to_bits() | u32::from(f64::from(inner) != value)))
+            as u16
+    }
+
+    /// As [`Self::to_half`].
+    #[inline(always)]
+    pub fn single_to_half(self, value: f32) -> u32 {
+        let nearest = nearest_half(value);
         let rounds_out = match self {
-            Self::Nearest => return nearest.to_bits(),
+            Self::Nearest => return nearest,
             Self::Down => value < 0.0,
             Self::Up => value > 0.0,
             Self::TowardZero => false,
         };
-        match nearest.to_f64().abs().total_cmp(&value.abs()) {
-            Ordering::Less if rounds_out => nearest.to_bits() + 1,
-            Ordering::Greater if !rounds_out => nearest.to_bits() - 1,
-            _ => nearest.to_bits(),
+        match from_half(nearest).abs().partial_cmp(&value.abs()) {
+            Some(Ordering::Less) if rounds_out => nearest + 1,
+            Some(Ordering::Greater) if !rounds_out => nearest - 1,
+            _ => nearest,
         }
     }
 
     /// The whole number that `value` rounds to.
+    #[inline(always)]
     pub fn to_whole(self, value: f64) -> f64 {
         match self {
             Self::Nearest => value.round_ties_even(),
@@ -99,6 +113,49 @@ impl Rounding {
             Self::TowardZero => value.trunc(),
         }
     }
+}
+
+/// From the exponent of an f16 to that of an f32, in the latter's place.
+const REBIAS: u32 = (127 - 15) << 23;
+/// The least normal f16.
+const LEAST_NORMAL_HALF: f32 = 1.0 / 16384.0;
+
+/// The f16 in the low bits. Unlike the `half` crate's, this and its inverse become vector code.
+#[inline(always)]
+pub fn from_half(bits: u32) -> f32 {
+    let (exponent, moved) = (bits & 0x7c00, (bits & 0x7fff) << 13);
+    // A denormal is read as if it had the least normal's hidden bit, which is then taken off.
+    let denormal = f32::from_bits(moved | LEAST_NORMAL_HALF.to_bits()) - LEAST_NORMAL_HALF;
+    let normal = moved + if exponent == 0x7c00 { 2 * REBIAS } else { REBIAS };
+    f32::from_bits(if exponent == 0 { denormal.to_bits() } else { normal } | (bits & 0x8000) << 16)
+}
+
+#[inline(always)]
+fn nearest_half(value: f32) -> u32 {
+    let size = value.abs().to_bits();
+    // The last place of a sum with one half is that of a denormal f16.
+    let denormal = (value.abs() + 0.5).to_bits().wrapping_sub(0.5_f32.to_bits());
+    let normal =
+        (size.wrapping_sub(REBIAS).wrapping_add(0xfff + (size >> 13 & 1)) >> 13).min(0x7c00);
+    let rounded = if value.abs() < LEAST_NORMAL_HALF { denormal } else { normal };
+    if value.is_nan() { 0x7fff } else { rounded | value.to_bits() >> 16 & 0x8000 }
+}
+
+/// As [`sum_to_odd`], for a sum that cannot overflow.
+#[inline(always)]
+pub fn single_sum_to_odd(a: f32, b: f32) -> f32 {
+    let sum = a + b;
+    let b_part = sum - a;
+    let error = (a - (sum - b_part)) + (b - b_part);
+    let is_inexact = error.abs() > 0.0;
+    let is_beyond = is_inexact & (error.is_sign_negative() != sum.is_sign_negative());
+    f32::from_bits(sum.to_bits().wrapping_sub(is_beyond.into()) | u32::from(is_inexact))
+}
+
+/// `value` between 0 and 1, where NaN is 0.
+#[inline(always)]
+pub fn saturate(value: f32) -> f32 {
+    if value > 0.0 { value.min(1.0) } else { 0.0 }
 }
 
 /// `a + b`, rounded to odd.
@@ -148,11 +205,13 @@ fn sign_of_sum(products: [(f64, f64); 3]) -> Ordering {
 }
 
 /// The bits of a result.
+#[inline(always)]
 pub fn canonical(value: f32) -> u32 {
     if value.is_nan() { CANONICAL_NAN } else { value.to_bits() }
 }
 
 /// `bits`, or zero with their sign if they are a denormal.
+#[inline(always)]
 pub fn flush(bits: u32) -> u32 {
     if bits & 0x7f80_0000 == 0 { bits & 0x8000_0000 } else { bits }
 }
@@ -203,6 +262,31 @@ mod tests {
         );
         assert_eq!(TowardZero.multiply_add_doubles(f64::MIN, f64::MAX, 0.0), f64::MIN);
         assert_eq!(Up.multiply_add_doubles(3.0, 5.0, -1.0), 14.0);
+    }
+
+    #[test]
+    fn every_half_and_every_tie_converts_as_in_the_half_crate() {
+        for bits in 0..=u16::MAX {
+            let (theirs, ours) =
+                (half::f16::from_bits(bits).to_f32(), super::from_half(bits.into()));
+            assert!(ours.to_bits() == theirs.to_bits() || ours.is_nan() && theirs.is_nan());
+            let tie = ours / 2.0 + super::from_half(u32::from(bits) + 1) / 2.0;
+            for value in [ours, tie, tie.next_down(), tie.next_up(), ours * 4096.0, ours / 4096.0] {
+                let theirs =
+                    if value.is_nan() { 0x7fff } else { half::f16::from_f32(value).to_bits() };
+                assert_eq!(Nearest.single_to_half(value), theirs.into(), "{value:e}");
+            }
+        }
+    }
+
+    #[test]
+    fn a_sum_of_halves_in_singles_is_rounded_once() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for _ in 0..200_000 {
+            let [a, b, c] = [(); 3].map(|()| super::from_half(random.u32(..)));
+            let exact = Nearest.to_half(super::sum_to_odd((a * b).into(), c.into()));
+            assert_eq!(Nearest.single_to_half(super::single_sum_to_odd(a * b, c)), exact.into());
+        }
     }
 
     #[test]

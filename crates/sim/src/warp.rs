@@ -1,38 +1,51 @@
-//! Runs one warp, an instruction at a time.
+//! Runs one warp: a path at a time, from one branch to the next.
 
-use sassafras_isa::{INSTRUCTION_BYTES, Instruction};
-use sassafras_sm::Pipe;
-use sassafras_workload::{Textures, Workload};
+use sassafras_isa::INSTRUCTION_BYTES;
+use sassafras_sm::{Pipe, WARP_LANES};
+use sassafras_workload::Work;
 
-use crate::exec::Step;
+use crate::exec::{Plan, Step};
 use crate::fault::{Checked, Problem, fail};
-use crate::memory::Bytes;
+use crate::memory::Words;
 use crate::paths::{Flow, Paths};
 use crate::registers::Registers;
-use crate::row::{Lanes, Row};
-use crate::timing::{Clock, Footprint, Issue};
-use crate::{Counts, Fault, FaultKind, Options, Program, Sightings, Site, Usage};
+use crate::row::{LANES, Lanes, Row, lanes_where};
+use crate::timing::{Clock, Footprint, Issue, Timeline};
+use crate::{
+    Banks, Counts, Fault, FaultKind, Kernel, Memory, Mode, Options, Sightings, Site, Stage, Usage,
+};
 
-/// What stays the same during a run.
+/// What all the workgroups of a run have in common.
 pub struct Launch<'a> {
-    pub program: &'a Program<'a>,
-    pub workload: &'a Workload,
+    pub kernel: &'a Kernel,
+    pub memory: &'a Memory,
+    pub banks: &'a Banks,
+    pub work: &'a Work,
     pub options: &'a Options,
-    pub code: Vec<(Instruction, Pipe)>,
-    pub banks: Vec<Bytes>,
-    /// Threads along each axis of a workgroup.
-    pub workgroup_size: [u32; 3],
 }
 
-/// What the warps of a run change.
-pub struct Device {
-    pub buffers: Vec<Vec<u8>>,
-    pub textures: Textures,
-    /// The shared memory of the workgroup that is running.
-    pub shared: Bytes,
+/// What strict mode counts.
+pub struct Tally {
     pub counts: Counts,
     pub profile: Vec<Usage>,
     pub distances: Sightings,
+}
+
+/// What all the warps of a workgroup change.
+pub struct Common {
+    pub shared: Words,
+    pub tally: Tally,
+}
+
+impl Common {
+    pub fn new(kernel: &Kernel) -> Self {
+        let counted = if kernel.mode == Mode::Strict { kernel.code.len() } else { 0 };
+        let profile = vec![Usage::default(); counted];
+        Self {
+            shared: Words::new(kernel.shared_bytes, kernel.mode),
+            tally: Tally { counts: Counts::ZERO, profile, distances: Sightings::new() },
+        }
+    }
 }
 
 /// What the lanes of a warp hold.
@@ -40,9 +53,11 @@ pub struct Threads {
     pub workgroup: [u32; 3],
     /// The warp's number in its workgroup.
     pub warp: u32,
+    /// Each lane's position in the workgroup along x, y and z.
+    pub positions: [Row; 3],
     pub registers: Registers,
     /// The local memory of each lane in turn.
-    pub local: Bytes,
+    pub local: Words,
     /// Each output word of a vertex or fragment.
     pub outputs: Vec<Row>,
     /// The fragments that cover no sample, or were killed. They run on for the sake of their quads.
@@ -55,59 +70,102 @@ pub struct Warp {
     pub clock: Clock,
 }
 
+/// The lowest `count` lanes, or all.
+pub fn first_lanes(count: u32) -> Lanes {
+    Lanes::MAX >> (WARP_LANES - count.min(WARP_LANES))
+}
+
 impl Warp {
-    /// Runs one instruction. Returns whether there was a path that could.
-    pub fn step(&mut self, launch: &Launch, device: &mut Device) -> Result<bool, Fault> {
-        let Some(path) = self.paths.current() else { return Ok(false) };
-        let index = path.at;
-        self.issue(index, launch, device).map_err(|problem| self.fault(launch, index, *problem))?;
-        Ok(true)
+    pub fn new(kernel: &Kernel, warp: u32) -> Self {
+        let output_words = match &kernel.stage {
+            Stage::Compute { .. } => 0,
+            Stage::Vertex { outputs } => outputs.iter().map(|&(_, words)| usize::from(words)).sum(),
+            Stage::Fragment { outputs, .. } => outputs.len(),
+        };
+        let [width, height, _] = kernel.workgroup;
+        let numbers = Row::from_fn(|lane| warp * WARP_LANES + lane as u32);
+        let position =
+            |[thread]: [u32; 1]| [thread % width, thread / width % height, thread / width / height];
+        let threads = Threads {
+            workgroup: [0; 3],
+            warp,
+            positions: Row::map([&numbers], &position),
+            registers: Registers::new(&kernel.layout, kernel.mode),
+            local: Words::new(kernel.local_stride() * WARP_LANES, kernel.mode),
+            outputs: vec![Row::POISON; output_words],
+            helpers: 0,
+        };
+        Self { threads, paths: Paths::default(), clock: Clock::default() }
     }
 
-    fn issue(&mut self, index: usize, launch: &Launch, device: &mut Device) -> Checked {
-        let (instruction, pipe) = &launch.code[index];
-        let alive = self.paths.alive();
-        let path = self.paths.current().expect("the caller found a path to run");
-        let path_lanes = path.lanes;
-        let mut step = Step {
-            launch,
-            device,
-            threads: &mut self.threads,
-            index,
-            instruction,
-            pipe: *pipe,
-            alive,
-            path: path_lanes,
-            lanes: path_lanes,
-            undecided: 0,
-            footprint: Footprint::default(),
-        };
-        let (moving, flow) = step.execute()?;
-        let Step { footprint, lanes, .. } = step;
+    /// Starts again, in a workgroup of so many `threads`.
+    pub fn reset(&mut self, launch: &Launch, workgroup: [u32; 3], threads: u32) {
+        self.paths.start(first_lanes(threads - self.threads.warp * WARP_LANES));
+        self.clock = Clock::default();
+        let own = &mut self.threads;
+        own.workgroup = workgroup;
+        own.registers.reset();
+        own.local.reset();
+        own.outputs.fill(if launch.kernel.mode == Mode::Strict { Row::POISON } else { Row::ZERO });
+        if let Work::Quads(quads) = launch.work {
+            let fragments = &quads.as_flattened()[workgroup[0] as usize * LANES..];
+            own.helpers = lanes_where(|lane| fragments.get(lane).is_some_and(|it| it.helper));
+        }
+    }
 
-        let sm = launch.program.sm;
-        let footprint = &footprint;
-        let issue =
-            Issue { sm, index, instruction, pipe: *pipe, path: path_lanes, lanes, footprint };
-        let sightings = launch.options.record_distances.then_some(&mut device.distances);
-        path.timeline.issue(&issue, sightings)?;
-        self.clock.issue(&issue);
-        device.counts.issued[instruction.opcode as usize] += 1;
-        device.profile[index].issued += 1;
+    /// Runs until every path waits, but for at most `most` instructions. Gives how many ran.
+    pub fn run(&mut self, launch: &Launch, common: &mut Common, most: u64) -> Result<u64, Fault> {
+        let mut left = most;
+        while left > 0
+            && let Some(path) = self.paths.current()
+        {
+            let mut index = path.at;
+            let result = self.run_to_branch(launch, common, &mut index, &mut left);
+            result.map_err(|problem| self.fault(launch, index, *problem))?;
+        }
+        Ok(most - left)
+    }
+
+    /// Runs the current path from `index`, which is left at the last instruction that it came to.
+    fn run_to_branch(
+        &mut self,
+        launch: &Launch,
+        common: &mut Common,
+        index: &mut usize,
+        left: &mut u64,
+    ) -> Checked {
+        let (kernel, alive) = (launch.kernel, self.paths.alive());
+        let path = self.paths.current().expect("the caller found a path to run");
+        let (start, lanes) = (*index, path.lanes);
+        let mut step = Step::new(launch, common, &mut self.threads, alive, lanes);
+        for (at, plan) in (start..).zip(&kernel.code[start..]).take(*left as usize) {
+            (*index, step.index) = (at, at);
+            let has_run = plan.execute(&mut step)?;
+            if kernel.mode == Mode::Strict {
+                let footprint = if has_run { &plan.footprint } else { Footprint::NONE };
+                observe(&mut step, plan, footprint, &mut path.timeline, &mut self.clock)?;
+            }
+            if plan.may_branch {
+                break;
+            }
+        }
+        let (index, (moving, flow)) = (*index, step.flow);
+        *left -= (index + 1 - start) as u64;
+        path.at = index;
 
         if let Flow::Exit = flow {
-            self.threads.finish(&launch.program.stage, moving, &path.timeline)?;
+            self.threads.finish(kernel, moving, &path.timeline)?;
         }
         if matches!(flow, Flow::Jump(target) if target == index) && moving != 0 {
             return fail(FaultKind::Hang, moving, "the branch goes to itself");
         }
-        let goes_on = moving != path_lanes
-            || !matches!(flow, Flow::Exit | Flow::Jump(_) | Flow::JumpFirst(_));
-        if goes_on && index + 1 == launch.code.len() {
-            return fail(FaultKind::Illegal, path_lanes, "the code ends before an EXIT");
+        let goes_on =
+            moving != lanes || !matches!(flow, Flow::Exit | Flow::Jump(_) | Flow::JumpFirst(_));
+        if goes_on && index + 1 == kernel.code.len() {
+            return fail(FaultKind::Illegal, lanes, "the code ends before an EXIT");
         }
         self.paths.advance(moving, flow, launch.options.order);
-        if *pipe == Pipe::Control {
+        if kernel.code[index].pipe == Pipe::Control {
             self.paths.reconverge(&mut self.threads.registers);
         }
         Ok(())
@@ -115,7 +173,8 @@ impl Warp {
 
     /// Says where `problem` happened.
     pub fn fault(&self, launch: &Launch, index: usize, problem: Problem) -> Fault {
-        let text = |index: usize| launch.code[index].0.display(launch.program.sm).to_string();
+        let kernel = launch.kernel;
+        let text = |index: usize| kernel.code[index].instruction.display(kernel.sm).to_string();
         let Problem { kind, lanes, mut message, culprit } = problem;
         if let Some(culprit) = culprit {
             message += &format!(" {:#06x} `{}`", culprit * INSTRUCTION_BYTES, text(culprit));
@@ -129,4 +188,24 @@ impl Warp {
         };
         Fault { kind, message, site: Some(site) }
     }
+}
+
+/// Checks the timing of an instruction that has just run, and counts it.
+#[inline(never)]
+fn observe(
+    step: &mut Step,
+    plan: &Plan,
+    footprint: &Footprint,
+    timeline: &mut Timeline,
+    clock: &mut Clock,
+) -> Checked {
+    let (launch, tally, instruction) = (step.launch, &mut step.common.tally, &plan.instruction);
+    let (sm, index, path, lanes) = (launch.kernel.sm, step.index, step.path, step.lanes);
+    let issue = Issue { sm, index, instruction, pipe: plan.pipe, path, lanes, footprint };
+    timeline.issue(&issue, launch.options.record_distances.then_some(&mut tally.distances))?;
+    clock.issue(&issue);
+    tally.counts.issued[instruction.opcode as usize] += 1;
+    tally.profile[index].issued += 1;
+    step.threads.registers.forget_temporaries();
+    Ok(())
 }

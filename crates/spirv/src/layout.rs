@@ -3,13 +3,15 @@
 /// Where a shader finds its descriptors, its push constants and the values that a driver supplies.
 ///
 /// Everything is reached from the *root table*, which is the bytes of the shader's parameters. With a
-/// caller's layout that table starts constant bank 0, and the code cannot go in a cubin.
+/// caller's layout that table starts constant bank 0, and the code cannot go in a cubin, unless the
+/// layout is [`with_root_in_parameters`](Self::with_root_in_parameters).
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[must_use]
 pub struct Layout {
     push_constants: Option<Location>,
     bindings: Vec<Binding>,
     driver_values: Vec<(DriverValue, Location)>,
+    root_in_parameters: bool,
 }
 
 /// The place of some bytes. Offsets are in bytes, and multiples of 4; of 8 for an address.
@@ -111,6 +113,17 @@ impl Layout {
     /// Says where byte 0 of the push constants is.
     pub fn with_push_constants(self, at: Location) -> Self {
         Self { push_constants: Some(at), ..self }
+    }
+
+    /// Makes the root table the one parameter of a CUDA kernel, so that the code can go in a cubin.
+    /// The table then has at most 4 KiB, and nothing may be in a [`Location::Block`].
+    pub fn with_root_in_parameters(self) -> Self {
+        Self { root_in_parameters: true, ..self }
+    }
+
+    /// Whether the root table is where CUDA puts a kernel's parameters.
+    pub fn root_in_parameters(&self) -> bool {
+        self.root_in_parameters
     }
 
     /// Adds a binding, or replaces it.

@@ -22,13 +22,16 @@ macro_rules! formats {
     ($($name:ident = $vulkan:literal, $number:ident, $bits:expr;)*) => {
         /// How a texel is stored. Its channels lie in order from the lowest bit up.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+        #[non_exhaustive]
         pub enum Format {
-            $($name = $vulkan,)*
+            $(#[doc = concat!("`VkFormat` ", $vulkan, ".")] $name = $vulkan,)*
         }
 
         impl Format {
+            /// Every format.
             pub const ALL: &[Self] = &[$(Self::$name,)*];
 
+            #[doc(hidden)]
             pub const fn number(self) -> Number {
                 match self {
                     $(Self::$name => Number::$number,)*
@@ -95,10 +98,17 @@ impl Format {
         self as i32
     }
 
+    /// The format that is this `VkFormat`, if there is one.
+    pub fn from_vulkan(number: i32) -> Option<Self> {
+        Self::ALL.iter().copied().find(|format| format.vulkan() == number)
+    }
+
+    /// The size of a texel.
     pub fn bytes(self) -> usize {
         self.bits().iter().sum::<u32>() as usize / 8
     }
 
+    /// Whether a shader sees integers, and not floats.
     pub const fn is_integer(self) -> bool {
         matches!(self.number(), Number::Uint | Number::Sint)
     }

@@ -16,7 +16,7 @@ pub use format::{Format, Number, Texel};
 pub use fragment::{Fragment, extrapolate};
 use serde::{Deserialize, Serialize};
 pub use texture::{At, Compare, Filter, Sampler, Shape, Texture, Wrap};
-pub use unit::{Lookup, Sampled, Textures};
+pub use unit::{Lookup, Sampled, Texels, Textures};
 
 /// Where a sampler's number starts in a handle. The bits below it number the texture.
 pub const SAMPLER_SHIFT: u32 = 20;
@@ -30,6 +30,7 @@ pub const fn buffer_address(index: usize) -> u64 {
 }
 
 /// The buffer and byte offset that `address` would be in; the inverse of [`buffer_address`].
+#[inline]
 pub fn locate(address: u64) -> Option<(usize, u64)> {
     let index = ((address >> 40) as usize).checked_sub(1)?;
     Some((index, address.checked_sub(buffer_address(index))?))

@@ -94,6 +94,11 @@ impl Texture {
 
     /// Whether the fields fit each other.
     pub fn is_complete(&self) -> bool {
+        self.has_valid_sizes() && self.bytes.len() == self.level_start(self.levels)
+    }
+
+    /// Whether the fields other than `bytes` fit each other.
+    pub fn has_valid_sizes(&self) -> bool {
         let (own, others) = self.size.split_at(self.shape.axes());
         let is_cubic = self.size[0] == self.size[1] && self.layers.is_multiple_of(6);
         !own.contains(&0)
@@ -102,7 +107,6 @@ impl Texture {
             && self.samples > 0
             && (1..=32).contains(&self.levels)
             && (self.shape != Shape::Cube || is_cubic)
-            && self.bytes.len() == self.level_start(self.levels)
     }
 
     /// Where a texel is in `bytes`, if it is in the image.

@@ -44,7 +44,7 @@ impl Textures {
             Some(index) => self.samplers.get(index as usize)?,
             None => &texture.sampler,
         };
-        Some(Sampled { texture, sampler })
+        Some(Sampled { texture, sampler, texels: texture })
     }
 
     /// For [`crate::Outcome::textures`].
@@ -72,6 +72,20 @@ pub struct Lookup {
 pub struct Sampled<'a> {
     pub texture: &'a Texture,
     pub sampler: &'a Sampler,
+    /// What the image holds. The texture's own bytes are not read.
+    pub texels: &'a dyn Texels,
+}
+
+/// The contents of an image.
+pub trait Texels: std::fmt::Debug {
+    /// As [`Texture::fetch`].
+    fn fetch(&self, at: At) -> Texel;
+}
+
+impl Texels for Texture {
+    fn fetch(&self, at: At) -> Texel {
+        Texture::fetch(self, at)
+    }
 }
 
 /// A point in one layer of one level.
@@ -184,7 +198,7 @@ impl Sampled<'_> {
         let (texture, whole) = (self.texture, spot.position.map(|along| along as i64));
         let (extent, level) = (texture.extent(spot.level), spot.level);
         let read = |position, layer| {
-            self.compared(texture.fetch(At { position, layer, level, sample: 0 }), reference)
+            self.compared(self.texels.fetch(At { position, layer, level, sample: 0 }), reference)
         };
         if texture.shape == Shape::Cube {
             let (first, face) = (spot.layer - spot.layer % 6, spot.layer % 6);

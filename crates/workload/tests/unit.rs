@@ -10,7 +10,7 @@ fn numbered(shape: Shape, size: [u32; 3], sampler: Sampler) -> Texture {
 }
 
 fn sampled(texture: &Texture) -> Sampled<'_> {
-    Sampled { texture, sampler: &texture.sampler }
+    Sampled { texture, sampler: &texture.sampler, texels: texture }
 }
 
 fn at(point: [f32; 3]) -> Lookup {

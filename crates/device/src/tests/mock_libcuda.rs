@@ -13,6 +13,7 @@ const FAULT: u32 = 0xbad1;
 const HANG: u32 = 0xbad2;
 
 const INVALID_VALUE: i32 = 1;
+const OUT_OF_MEMORY: i32 = 2;
 const INVALID_IMAGE: i32 = 200;
 const INVALID_CONTEXT: i32 = 201;
 const NOT_READY: i32 = 600;
@@ -22,6 +23,8 @@ const CONTEXT: usize = 0xc0;
 thread_local! {
     /// What every call that needs a working context returns.
     static STATE: Cell<i32> = const { Cell::new(INVALID_CONTEXT) };
+    /// Milliseconds. Each kernel takes 250.
+    static CLOCK: Cell<f32> = const { Cell::new(0.0) };
 }
 
 macro_rules! export {
@@ -62,10 +65,15 @@ export! {
         if CStr::from_ptr(name) == c"store" { 0 } else { INVALID_VALUE }
     }
     fn cuModuleUnload(_: usize) { blocking() }
-    fn cuMemAlloc_v2(address: *mut *mut u8, len: usize) {
-        *address = vec![0; len].leak().as_mut_ptr();
+    fn cuMemAllocManaged(address: *mut *mut u8, len: usize, flags: u32) {
+        assert!(len > 0 && flags == 1);
+        if len > 1 << 20 {
+            return OUT_OF_MEMORY;
+        }
+        *address = vec![0xcd; len].leak().as_mut_ptr();
         blocking()
     }
+    fn cuMemsetD8_v2(to: *mut u8, value: u8, len: usize) { to.write_bytes(value, len); STATE.get() }
     fn cuMemFree_v2(_: u64) { blocking() }
     fn cuMemcpyHtoD_v2(to: *mut u8, from: *const u8, len: usize) { to.copy_from(from, len); blocking() }
     fn cuMemcpyDtoH_v2(to: *mut u8, from: *const u8, len: usize) { to.copy_from(from, len); blocking() }
@@ -75,6 +83,7 @@ export! {
     ) {
         assert_eq!([columns, rows, layers, width, height, depth], [1, 2, 3, 4, 5, 6]);
         assert_eq!((shared_bytes, stream, extra), (0, 0, 0));
+        CLOCK.set(CLOCK.get() + 250.0);
         match (*params).0.read_unaligned() {
             REFUSE => return INVALID_IMAGE,
             FAULT => STATE.set(ILLEGAL_ADDRESS),
@@ -84,4 +93,9 @@ export! {
         0
     }
     fn cuStreamQuery(_: usize) { STATE.get() }
+    fn cuStreamSynchronize(_: usize) { blocking() }
+    fn cuEventCreate(event: *mut *mut f32, _: u32) { *event = Box::into_raw(Box::new(f32::NAN)); 0 }
+    fn cuEventRecord(event: *mut f32, _: usize) { *event = CLOCK.get(); 0 }
+    fn cuEventElapsedTime(time: *mut f32, start: *const f32, end: *const f32) { *time = *end - *start; STATE.get() }
+    fn cuEventDestroy_v2(event: *mut f32) { drop(Box::from_raw(event)); 0 }
 }

@@ -1,3 +1,4 @@
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 use std::{env, thread};
@@ -52,13 +53,13 @@ fn launch(value: u32, bytes: usize) -> Launch {
 
 #[test]
 fn the_simulator_runs_faults_hangs_and_refuses() {
-    let mut device = Device::simulator(SM);
+    let device = Device::simulator(SM);
     assert_eq!(device.launch(&store(), &launch(7, 5)), Ok(vec![vec![7, 0, 0, 0, 9]]));
     assert_eq!(device.launch(&store(), &launch(7, 3)).unwrap_err().kind(), ErrorKind::Fault);
     let spin = cubin(instruction(Opcode::Bra, &[], &[Operand::Target(4).into(), always()]));
     assert_eq!(device.launch(&spin, &launch(7, 4)).unwrap_err().kind(), ErrorKind::Hang);
     let refusal = Device::simulator(Sm::Sm86).launch(&store(), &launch(7, 4)).unwrap_err();
-    assert_eq!(refusal.to_string(), "the cubin was refused: it is for SM90, not SM86");
+    assert_eq!(refusal.to_string(), "the code was refused: it is for SM90, not SM86");
 }
 
 #[test]
@@ -89,23 +90,59 @@ fn a_missing_driver_is_unavailable() {
     assert_eq!(Gpu::open(library.as_ref()).err().unwrap().kind(), ErrorKind::Unavailable);
 }
 
-#[test]
-fn the_driver_path_tells_refusals_faults_and_hangs_apart() {
-    let folder = tempfile::tempdir().unwrap();
-    let library = folder.path().join(libloading::library_filename("mock"));
+/// Builds the stand-in for libcuda in `folder`.
+fn mock(folder: &Path) -> PathBuf {
+    let library = folder.join(libloading::library_filename("mock"));
     let status = Command::new(env::var_os("RUSTC").unwrap_or("rustc".into()))
         .args(["--edition=2024", "--crate-type=cdylib", "--allow=unused_unsafe", "-o"])
         .arg(&library)
         .arg(concat!(env!("CARGO_MANIFEST_DIR"), "/src/tests/mock_libcuda.rs"))
         .status();
     assert!(status.unwrap().success());
+    library
+}
+
+#[test]
+fn memory_and_kernels_last_from_one_dispatch_to_the_next() {
+    let folder = tempfile::tempdir().unwrap();
+    let gpu = Device::open(mock(folder.path()).as_ref()).unwrap();
+    for device in [&gpu, &Device::simulator(SM), &Device::simulator(SM).checks(false)] {
+        let (memory, kernel) = (device.allocate(13).unwrap(), device.load_cubin(&store()).unwrap());
+        memory.write(9, &[1, 2, 3]).unwrap();
+        let params =
+            |value: u64, offset| [value, memory.address() + offset, 0].map(u64::to_le_bytes);
+        let run = |params: &[u8]| {
+            device.timed_dispatch(&kernel, &Dispatch::new([1, 2, 3]).params(params))
+        };
+        run(params(5, 0).as_flattened()).unwrap();
+        let time = run(params(6, 4).as_flattened()).unwrap();
+        assert!(device.is_simulator() || time == Duration::from_millis(250));
+        let mut bytes = [9; 13];
+        memory.read(0, &mut bytes).unwrap();
+        assert_eq!(bytes, [5, 0, 0, 0, 6, 0, 0, 0, 0, 1, 2, 3, 0]);
+        assert_eq!(run(&[0; 15]).unwrap_err().kind(), ErrorKind::Invalid);
+        assert_eq!(memory.read(1, &mut bytes).unwrap_err().kind(), ErrorKind::Invalid);
+        assert_eq!(memory.write(usize::MAX, &[0]).unwrap_err().kind(), ErrorKind::Invalid);
+        assert_eq!(device.allocate(usize::MAX).unwrap_err().kind(), ErrorKind::OutOfMemory);
+    }
+    assert_eq!(gpu.allocate(1 << 21).unwrap_err().kind(), ErrorKind::OutOfMemory);
+    assert_eq!(gpu.load(&Code::new(&[], 8, [1; 3])).unwrap_err().kind(), ErrorKind::Refused);
+    assert_eq!(gpu.sampler(&Sampler::new()).unwrap_err().kind(), ErrorKind::Unavailable);
+    let foreign = Device::simulator(SM).load_cubin(&store()).unwrap();
+    let refusal = gpu.dispatch(&foreign, &Dispatch::new([1; 3]).params(&[0; 16])).unwrap_err();
+    assert_eq!(refusal.kind(), ErrorKind::Invalid);
+}
+
+#[test]
+fn the_driver_path_tells_refusals_faults_and_hangs_apart() {
+    let folder = tempfile::tempdir().unwrap();
+    let library = mock(folder.path());
 
     // The mock keeps its state for each thread. A good launch follows the one under test.
     let outcomes = |value| {
         let run = || {
-            let (gpu, sm) = Gpu::open(library.as_ref()).unwrap();
-            assert_eq!(sm, SM);
-            let mut device = Device { sm, gpu: Some(gpu) };
+            let device = Device::open(library.as_ref()).unwrap();
+            assert_eq!(device.sm(), SM);
             [value, 7]
                 .map(|value| device.launch(&store(), &launch(value, 5).timeout(Duration::ZERO)))
         };

@@ -140,8 +140,8 @@ fn gradients_that_the_builder_lowers_give_the_units_level() {
                 r#"Sample(texture: "t", shape: {shape:?}, coordinates: {point:?}, gradients: [{dx:?}, {dy:?}], min_level: 1.5)"#
             );
             let found = f32::from_bits(texel(&texture, &operation).unwrap()) * 255.0;
-            let wanted =
-                Sampled { texture: &texture, sampler: &sampler }.gradient_lod(point, [dx, dy]);
+            let wanted = Sampled { texture: &texture, sampler: &sampler, texels: &texture }
+                .gradient_lod(point, [dx, dy]);
             assert!(
                 (found - wanted.clamp(1.5, 6.0)).abs() < 1e-3,
                 "{operation}: {found}, not {wanted}"

@@ -1,18 +1,15 @@
 //! Atomic operations. Lanes take their turns lowest first.
 
-use half::f16;
 use sassafras_isa::Mod;
 
-use super::Step;
-use super::access::{DATA, Space};
+use super::access::DATA;
+use super::address::{Address, Reach, Space};
+use super::{Planner, Shared, Step, Suffixes};
 use crate::fault::Checked;
-use crate::rounding::{Rounding, canonical, flush};
-use crate::row::{LANES, Row, each, join, split};
-
-/// The value of the first two words in a lane.
-fn wide(words: &[Row], lane: usize) -> Option<u64> {
-    Some(join(words[0].get(lane)?, words[1].get(lane)?))
-}
+use crate::memory::Size;
+use crate::registers::Value;
+use crate::rounding::{Rounding, canonical, flush, from_half};
+use crate::row::{Row, each, join, split};
 
 /// An atomic addition flushes denormals.
 fn add_floats(old: u64, operand: u64) -> u64 {
@@ -23,13 +20,13 @@ fn add_floats(old: u64, operand: u64) -> u64 {
 fn add_halves(old: u64, operand: u64) -> u64 {
     let sum = |shift: u32| {
         let [old, operand] =
-            [old, operand].map(|bits| f16::from_bits((bits >> shift) as u16).to_f64());
+            [old, operand].map(|bits| f64::from(from_half((bits >> shift) as u32)));
         u64::from(Rounding::Nearest.to_half(old + operand)) << shift
     };
     sum(0) | sum(16)
 }
 
-impl Step<'_> {
+impl Planner<'_> {
     /// The operation of an atomic or a reduction, on values that are zero-extended.
     pub(super) fn combiner(&self) -> Checked<impl Fn(u64, u64) -> u64 + use<>> {
         let operation = self.required::<fn(u64, u64) -> u64>(&[
@@ -55,58 +52,85 @@ impl Step<'_> {
     }
 
     pub(super) fn atomic(&mut self, space: Space) -> Checked {
-        let (addresses, width) = (self.addresses(space, true)?, self.size().words());
-        let (operand, operation) = (self.data(space, DATA, width)?, self.combiner()?);
+        let address = self.address(space, true)?;
+        let (operand, operation) = (self.data(space, DATA)?, self.combiner()?);
         let ignores_old = self.has(Mod::Exch);
-        let old = self.update(space, &addresses, |lane, old| {
-            Some(operation(if ignores_old { 0 } else { old? }, wide(&operand, lane)?))
-        })?;
-        self.write_old(&old[..width])
+        let old = self.update(address, move |step, lane, old| {
+            Some(operation(if ignores_old { 0 } else { old? }, step.wide(operand, lane)?))
+        });
+        self.write_old(&old[..address.size.words()])
     }
 
     pub(super) fn compare_and_swap(&mut self, space: Space) -> Checked {
-        let (addresses, width) = (self.addresses(space, false)?, self.size().words());
-        let (expected, new) = (self.data(space, 2, width)?, self.data(space, DATA, width)?);
-        let old = self.update(space, &addresses, |lane, old| {
-            if old? == wide(&expected, lane)? { wide(&new, lane) } else { old }
-        })?;
+        let (address, width) = (self.address(space, false)?, self.size().words());
+        let (expected, new) = (self.data(space, 2)?, self.data(space, DATA)?);
+        let old = self.update(address, move |step, lane, old| {
+            if old? == step.wide(expected, lane)? { step.wide(new, lane) } else { old }
+        });
         if !self.has(Mod::Spin) {
             return self.write_old(&old[..width]);
         }
-        let inputs = [&old[0], &old[1], &expected[0], &expected[1]];
-        let has_stored = Row::map(inputs, |words| (words[..2] == words[2..]).into());
+        let inputs = [old[0], old[1], expected[0], expected[1]];
+        let words = [self.map(inputs, |it| (it[..2] == it[2..]).into()), self.constant(0)];
         let width = if self.instruction.results[0].file.is_predicate() { 1 } else { width };
-        self.write_words(0, &[has_stored, Row::splat(0)][..width])
+        self.write_words(0, &words[..width])
     }
 
-    /// Replaces each lane's value in memory by `new` of it, and returns the old values.
+    /// Replaces each lane's value in memory by `new` of it, and gives the old values.
     fn update(
         &mut self,
-        space: Space,
-        addresses: &[u64; LANES],
-        new: impl Fn(usize, Option<u64>) -> Option<u64>,
-    ) -> Checked<[Row; 2]> {
-        let (size, mut old) = (self.size(), [Row::splat(0); 2]);
-        old[0].poison = !self.writers(space);
-        for lane in each(self.writers(space)) {
-            let place = self.find(space, lane, addresses[lane], size.bytes)?;
-            for (word, row) in old.iter_mut().enumerate().take(size.words()) {
-                row.set(lane, self.get(place, word, 4).whole());
-            }
-            let value = new(lane, wide(&old, lane));
-            for word in 0..size.words() {
-                self.put(place, word, 4, value.map(|value| split(value)[word]).into());
-            }
-        }
-        Ok(old)
+        address: Address,
+        new: impl Fn(&Step, usize, Option<u64>) -> Option<u64> + Shared,
+    ) -> [Value; 2] {
+        self.compute(move |step| {
+            let _turn = (address.space == Space::Global).then(|| step.launch.memory.exclusive());
+            let lanes = step.writers(address.space);
+            let mut old = [Row::ZERO.poisoned_in(!lanes), Row::ZERO];
+            step.for_each_reach(&address, lanes, |step, reach| {
+                for lane in each(reach.lanes) {
+                    let words = step.read_wide(&address, reach, lane);
+                    old.iter_mut().zip(words).for_each(|(row, word)| row.set(lane, word));
+                    let whole = words[0].zip(words[1]).map(|(low, high)| join(low, high));
+                    step.write_wide(&address, reach, lane, new(step, lane, whole));
+                }
+            })?;
+            Ok(old)
+        })
     }
 
-    pub(super) fn write_old(&mut self, old: &[Row]) -> Checked {
+    pub(super) fn write_old(&mut self, old: &[Value]) -> Checked {
         match self.instruction.results.len() {
             0 => Ok(()),
             1 => self.write_words(0, old),
             // Only an access to sparse memory gives the predicate a meaning.
-            _ => self.write_words(0, old).and_then(|()| self.write(1, Row::POISON)),
+            _ => self.write_words(0, old).and_then(|()| self.write_undefined(1)),
+        }
+    }
+}
+
+impl Step<'_> {
+    /// The value of two words in a lane.
+    fn wide(&self, [low, high]: [Value; 2], lane: usize) -> Option<u64> {
+        Some(join(self[low].get(lane)?, self[high].get(lane)?))
+    }
+
+    /// What a lane finds in memory. The second word is zero unless the access has two.
+    fn read_wide(&self, address: &Address, reach: &Reach, lane: usize) -> [Option<u32>; 2] {
+        [0, 4].map(|offset| match (reach.offsets.values[lane] + offset, reach.buffer) {
+            _ if offset >= address.size.bytes => Some(0),
+            (at, Some(buffer)) => Some(buffer.load(at, Size::WORD)),
+            (at, None) => self.words_of(address.space).load(at, Size::WORD).whole(),
+        })
+    }
+
+    fn write_wide(&mut self, address: &Address, reach: &Reach, lane: usize, value: Option<u64>) {
+        for word in 0..address.size.words() {
+            let at = reach.offsets.values[lane] + 4 * word as u32;
+            let bits = value.map(|value| split(value)[word]);
+            match reach.buffer {
+                Some(buffer) => buffer.store(at, Size::WORD, bits.expect("its data is defined")),
+                None => self.words_of_mut(address.space).store(at, Size::WORD, bits.into()),
+            }
         }
     }
 }

@@ -6,79 +6,113 @@
 use sassafras_isa::{INSTRUCTION_BYTES, Mod, Opcode, Operand};
 use sassafras_sm::RegFile;
 
-use super::Step;
-use crate::fault::Checked;
+use super::{Planner, Step, Suffixes};
+use crate::FaultKind;
+use crate::fault::{Checked, fail};
 use crate::paths::{Flow, Wait};
-use crate::row::{Lanes, Row, each, lanes_where};
+use crate::registers::Value;
+use crate::row::{Lanes, Row, each, lanes_where, mask};
 
 impl Step<'_> {
-    /// The running lanes in which the predicate in `slot` holds.
-    pub(super) fn condition(&mut self, slot: usize) -> Checked<Lanes> {
-        let condition = self.predicate(slot)?;
-        condition.require_defined(self.lanes, "the condition")?;
-        Ok(condition.nonzero() & self.lanes)
+    /// The running lanes in which `condition` holds.
+    #[inline(always)]
+    fn where_holds(&self, condition: Value) -> Checked<Lanes> {
+        self[condition].require_defined(self.lanes, "the condition")?;
+        Ok(self[condition].nonzero() & self.lanes)
     }
 
+    /// As [`Self::where_holds`], for lanes that must have set a convergence barrier.
+    #[inline(always)]
+    fn arriving(&self, barrier: Value, condition: Value) -> Checked<Lanes> {
+        let lanes = self.where_holds(condition)?;
+        self[barrier].require_defined(lanes, "the convergence barrier")?;
+        Ok(lanes)
+    }
+
+    /// The lanes that any of `readers` names in `masks`.
+    fn lane_set(&self, masks: Value, readers: Lanes) -> Checked<Lanes> {
+        self[masks].require_defined(readers, "the mask of lanes")?;
+        Ok(self.threads.registers.barrier_members(masks, readers))
+    }
+}
+
+impl Planner<'_> {
     fn target(&self, slot: usize) -> Checked<usize> {
+        let instructions = self.program.code.len() / INSTRUCTION_BYTES;
         match self.operand(slot) {
-            Operand::Target(index) if (index as usize) < self.launch.code.len() => {
-                Ok(index as usize)
-            }
+            Operand::Target(index) if (index as usize) < instructions => Ok(index as usize),
             _ => self.illegal("the target is outside the code"),
         }
     }
 
-    /// The convergence barrier in `slot`, which `lanes` must have set.
-    fn barrier(&mut self, slot: usize, lanes: Lanes) -> Checked<u8> {
-        self.source(slot)?.require_defined(lanes, "the convergence barrier")?;
+    fn barrier(&mut self, slot: usize) -> Checked<Value> {
         match self.operand(slot) {
-            Operand::Reg(reg) if reg.file == RegFile::B && !reg.is_zero() => Ok(reg.index),
+            Operand::Reg(reg) if reg.file == RegFile::B && !reg.is_zero() => self.source(slot),
             _ => self.illegal("the operand is not a convergence barrier"),
         }
     }
 
-    pub(super) fn bra(&mut self) -> Checked<(Lanes, Flow)> {
-        let (willing, target) = (self.condition(1)?, self.target(0)?);
-        let judged = match self.instruction.opcode {
-            Opcode::BraMask => self.lane_set(2, self.lanes)?,
-            _ => Lanes::MAX,
-        };
-        let is_diverged = judged & self.alive & !self.path != 0;
-        let all_if = |is_taken: bool| if is_taken { self.path } else { 0 };
-        let taken = match () {
-            () if self.has(Mod::Div) => willing & all_if(is_diverged),
-            () if self.has(Mod::Conv) => willing & all_if(!is_diverged),
-            () if self.has(Mod::Any) => all_if(willing != 0),
-            () if self.has(Mod::U) => all_if(willing == self.path),
-            () => willing,
-        };
-        Ok((taken, Flow::Jump(target)))
+    /// Sends along `flow` the lanes in which the first source holds.
+    pub(super) fn send(&mut self, flow: Flow) -> Checked {
+        let condition = self.predicate(0)?;
+        self.branch(
+            #[inline(always)]
+            move |step| Ok((step.where_holds(condition)?, flow)),
+        );
+        Ok(())
     }
 
-    pub(super) fn ret(&mut self) -> Checked<(Lanes, Flow)> {
-        let (lanes, [offset, high]) = (self.condition(2)?, self.pair(0)?);
-        let offset = offset.poisoned_in(offset.poison | high.poison | high.nonzero());
-        offset.require_defined(lanes, "the return address")?;
-        let Some(first) = each(lanes).next().map(|lane| offset.values[lane]) else {
-            return Ok((0, Flow::Next));
-        };
-        let target = self.target(1)? + first as usize / INSTRUCTION_BYTES;
-        if !(first as usize).is_multiple_of(INSTRUCTION_BYTES) || target >= self.launch.code.len() {
-            return self.illegal("the return address is not that of an instruction");
-        }
-        Ok((lanes & lanes_where(|lane| offset.values[lane] == first), Flow::JumpFirst(target)))
+    pub(super) fn bra(&mut self) -> Checked {
+        let (condition, target) = (self.predicate(1)?, self.target(0)?);
+        let has_masks = self.instruction.opcode == Opcode::BraMask;
+        let masks = if has_masks { Some(self.bits(2)?) } else { None };
+        let rule = [Mod::Div, Mod::Conv, Mod::Any, Mod::U].into_iter().find(|&it| self.has(it));
+        self.branch(
+            #[inline(always)]
+            move |step| {
+                let willing = step.where_holds(condition)?;
+                let judged = masks.map_or(Ok(Lanes::MAX), |it| step.lane_set(it, step.lanes))?;
+                let is_diverged = judged & step.alive & !step.path != 0;
+                let taken = match rule {
+                    Some(Mod::Div) => willing & mask(is_diverged),
+                    Some(Mod::Conv) => willing & mask(!is_diverged),
+                    Some(Mod::Any) => step.path & mask(willing != 0),
+                    Some(_) => step.path & mask(willing == step.path),
+                    None => willing,
+                };
+                Ok((taken, Flow::Jump(target)))
+            },
+        );
+        Ok(())
     }
 
-    /// The lanes that any of `readers` names in `slot`.
-    fn lane_set(&mut self, slot: usize, readers: Lanes) -> Checked<Lanes> {
-        let masks = self.bits(slot)?;
-        masks.require_defined(readers, "the mask of lanes")?;
-        Ok(each(readers).fold(0, |lanes, reader| lanes | masks.values[reader]))
+    pub(super) fn ret(&mut self) -> Checked {
+        let (condition, [low, high], base) = (self.predicate(2)?, self.pair(0)?, self.target(1)?);
+        self.branch(move |step| {
+            let (lanes, offset, high) = (step.where_holds(condition)?, step[low], &step[high]);
+            let offset = offset.poisoned_in(offset.poison | high.poison | high.nonzero());
+            offset.require_defined(lanes, "the return address")?;
+            let Some(first) = each(lanes).next().map(|lane| offset.values[lane]) else {
+                return Ok((0, Flow::Next));
+            };
+            let target = base + first as usize / INSTRUCTION_BYTES;
+            let is_aligned = (first as usize).is_multiple_of(INSTRUCTION_BYTES);
+            if !is_aligned || target >= step.launch.kernel.code.len() {
+                let message = "the return address is not that of an instruction";
+                return fail(FaultKind::Illegal, step.path, message);
+            }
+            Ok((lanes & lanes_where(|lane| offset.values[lane] == first), Flow::JumpFirst(target)))
+        });
+        Ok(())
     }
 
-    pub(super) fn warpsync(&mut self, condition: usize) -> Checked<(Lanes, Flow)> {
-        let lanes = self.condition(condition)?;
-        Ok((lanes, Flow::Wait(Wait::Lanes(self.lane_set(0, lanes)?))))
+    pub(super) fn warpsync(&mut self, condition: usize) -> Checked {
+        let (condition, masks) = (self.predicate(condition)?, self.bits(0)?);
+        self.branch(move |step| {
+            let lanes = step.where_holds(condition)?;
+            Ok((lanes, Flow::Wait(Wait::Lanes(step.lane_set(masks, lanes)?))))
+        });
+        Ok(())
     }
 
     pub(super) fn depbar(&mut self) -> Checked {
@@ -90,19 +124,35 @@ impl Step<'_> {
 
     pub(super) fn bssy(&mut self) -> Checked {
         self.target(0)?;
-        self.lanes = self.condition(1)?;
-        self.write(0, Row::splat(self.lanes))
+        let condition = self.predicate(1)?;
+        let [members] = self.compute(
+            #[inline(always)]
+            move |step| {
+                step.lanes = step.where_holds(condition)?;
+                Ok([Row::splat(step.lanes)])
+            },
+        );
+        self.write(0, members)
     }
 
-    pub(super) fn bsync(&mut self) -> Checked<(Lanes, Flow)> {
-        let lanes = self.condition(1)?;
-        Ok((lanes, Flow::Wait(Wait::Barrier(self.barrier(0, lanes)?))))
+    pub(super) fn bsync(&mut self) -> Checked {
+        let (condition, barrier) = (self.predicate(1)?, self.barrier(0)?);
+        self.branch(
+            #[inline(always)]
+            move |step| {
+                Ok((step.arriving(barrier, condition)?, Flow::Wait(Wait::Barrier(barrier))))
+            },
+        );
+        Ok(())
     }
 
     pub(super) fn break_barrier(&mut self) -> Checked {
-        let lanes = self.condition(1)?;
-        let barrier = self.barrier(0, lanes)?;
-        self.threads.registers.leave_barrier(barrier, lanes);
+        let (condition, barrier) = (self.predicate(1)?, self.barrier(0)?);
+        self.act(move |step| {
+            let lanes = step.arriving(barrier, condition)?;
+            step.threads.registers.leave_barrier(barrier, lanes);
+            Ok(())
+        });
         Ok(())
     }
 
@@ -110,13 +160,17 @@ impl Step<'_> {
         let value = self.source(0)?;
         if let Operand::Reg(barrier) = self.operand(0)
             && self.has(Mod::Clear)
+            && !barrier.is_zero()
         {
-            self.write_register(barrier, &Row::splat(0), self.pipe);
+            let nobody = self.constant(0);
+            self.write_register(barrier, nobody, self.pipe);
         }
         self.write(0, value)
     }
 
-    pub(super) fn bar(&mut self) -> Checked<(Lanes, Flow)> {
-        Ok((self.lanes, Flow::Wait(Wait::Workgroup(self.immediate(0)?))))
+    pub(super) fn bar(&mut self) -> Checked {
+        let number = self.immediate(0)?;
+        self.branch(move |step| Ok((step.lanes, Flow::Wait(Wait::Workgroup(number)))));
+        Ok(())
     }
 }

@@ -8,12 +8,13 @@ use sassafras_isa::{Mod, Reg};
 use sassafras_sm::RegFile;
 use sassafras_workload::{Attributes, Fragment, Work, extrapolate};
 
-use super::Step;
+use super::{Planner, Shared, Step, Suffixes};
 use crate::fault::{Checked, fail};
+use crate::registers::Value;
 use crate::row::{LANES, Lanes, Row, each};
 use crate::timing::Timeline;
 use crate::warp::Threads;
-use crate::{FaultKind, Interpolation, Stage};
+use crate::{FaultKind, Interpolation, Kernel, Stage};
 
 const POINT_COORD_END: u32 = POINT_COORD + 8;
 const GENERIC_END: u32 = GENERIC + LOCATIONS * LOCATION_BYTES;
@@ -63,12 +64,51 @@ impl Step<'_> {
         self.threads.workgroup[0] as usize * LANES + lane
     }
 
-    /// `value` of each running lane's invocation.
-    fn per_invocation(&self, value: impl Fn(usize) -> Option<u32>) -> Row {
-        let mut row = Row::POISON;
-        for lane in each(self.lanes) {
-            row.set(lane, value(self.invocation(lane)));
+    fn quads(&self) -> &[[Fragment; 4]] {
+        if let Work::Quads(quads) = self.launch.work { quads } else { &[] }
+    }
+
+    fn vertex_word(&self, vertex: usize, address: u32) -> Option<u32> {
+        let Work::Vertices { first, instance, vertices } = self.launch.work else { return None };
+        match address {
+            GENERIC..GENERIC_END => attribute(&vertices[vertex], address),
+            INSTANCE_ID => Some(*instance),
+            VERTEX_ID => Some(first.wrapping_add(vertex as u32)),
+            _ => None,
         }
+    }
+
+    fn interpolate(
+        &self,
+        fragment: usize,
+        address: u32,
+        mode: Interpolation,
+        offsets: Value,
+    ) -> Option<u32> {
+        let (quad, corner) = (&self.quads()[fragment / 4], fragment % 4);
+        if mode == Interpolation::Flat {
+            return fragment_word(&quad[corner], address);
+        }
+        let offset = match self.has(Mod::Centroid) {
+            true => quad[corner].centroid,
+            false => pixel_offset(self[offsets].get(fragment % LANES)?),
+        };
+        let [a, b, c, d] = quad.each_ref().map(|it| {
+            let value = f32::from_bits(fragment_word(it, address)?);
+            Some(if mode == Interpolation::Perspective { value * it.coord[3] } else { value })
+        });
+        Some(extrapolate([a?, b?, c?, d?], corner, offset).to_bits())
+    }
+}
+
+impl Planner<'_> {
+    /// `value` of each running lane's invocation.
+    fn per_invocation(&mut self, value: impl Fn(&Step, usize) -> Option<u32> + Shared) -> Value {
+        let [row] = self.compute(move |step| {
+            let mut row = Row::POISON;
+            each(step.lanes).for_each(|lane| row.set(lane, value(step, step.invocation(lane))));
+            Ok([row])
+        });
         row
     }
 
@@ -83,106 +123,95 @@ impl Step<'_> {
     }
 
     pub(super) fn ald(&mut self) -> Checked {
-        let Work::Vertices { first, instance, vertices } = &self.launch.workload.work else {
+        if !matches!(self.program.stage, Stage::Vertex { .. }) {
             return self.illegal("only a vertex shader loads attributes");
-        };
+        }
         self.require_own_vertex()?;
         let words = self.attribute_addresses()?.map(|address| {
-            self.per_invocation(|vertex| match address {
-                GENERIC..GENERIC_END => attribute(&vertices[vertex], address),
-                INSTANCE_ID => Some(*instance),
-                VERTEX_ID => Some(first.wrapping_add(vertex as u32)),
-                _ => None,
-            })
+            self.per_invocation(move |step, vertex| step.vertex_word(vertex, address))
         });
-        self.write_words(0, &words.collect::<Vec<_>>())
+        let words: Vec<_> = words.collect();
+        self.write_words(0, &words)
     }
 
     pub(super) fn ast(&mut self) -> Checked {
-        let Stage::Vertex { outputs } = &self.launch.program.stage else {
+        let Stage::Vertex { outputs } = &self.program.stage else {
             return self.illegal("only a vertex shader stores attributes");
         };
         self.require_own_vertex()?;
-        let words = self.vector(2, self.size().words())?;
-        for (address, word) in self.attribute_addresses()?.zip(&words) {
+        let words: [Value; 4] = self.vector(2, self.size().words())?;
+        for (address, word) in self.attribute_addresses()?.zip(words) {
             let mut declared = outputs.iter().flat_map(|&(first, words)| {
                 (0..words).map(move |word| u32::from(first) + 4 * u32::from(word))
             });
             let Some(output) = declared.position(|declared| declared == address) else {
                 return fail(
                     FaultKind::Memory,
-                    self.lanes,
+                    Lanes::MAX,
                     format!("no output is at {address:#x}"),
                 );
             };
-            self.threads.outputs[output].merge(word, self.lanes);
+            self.act(move |step| {
+                step.threads.outputs[output].merge(&step.threads.registers[word], step.lanes);
+                Ok(())
+            });
         }
         Ok(())
     }
 
     pub(super) fn ipa(&mut self) -> Checked {
-        let (Work::Quads(quads), Stage::Fragment { inputs, .. }) =
-            (&self.launch.workload.work, &self.launch.program.stage)
-        else {
+        let Stage::Fragment { inputs, .. } = &self.program.stage else {
             return self.illegal("only a fragment shader interpolates");
         };
         let address = self.immediate(0)?;
         let Some(mode) = interpolation(inputs, address) else {
-            return fail(FaultKind::Memory, self.lanes, format!("no input is at {address:#x}"));
+            return fail(FaultKind::Memory, Lanes::MAX, format!("no input is at {address:#x}"));
         };
         if !self.has(if mode == Interpolation::Flat { Mod::Constant } else { Mod::Pass }) {
             return self.illegal(format!("the suffix does not fit an input that is {mode:?}"));
         }
         let offsets = self.source(1)?;
-        let value = self.per_invocation(|fragment| {
-            let (quad, corner) = (&quads[fragment / 4], fragment % 4);
-            if mode == Interpolation::Flat {
-                return fragment_word(&quad[corner], address);
-            }
-            let offset = match self.has(Mod::Centroid) {
-                true => quad[corner].centroid,
-                false => pixel_offset(offsets.get(fragment % LANES)?),
-            };
-            let [a, b, c, d] = quad.each_ref().map(|it| {
-                let value = f32::from_bits(fragment_word(it, address)?);
-                Some(if mode == Interpolation::Perspective { value * it.coord[3] } else { value })
-            });
-            Some(extrapolate([a?, b?, c?, d?], corner, offset).to_bits())
-        });
+        let value =
+            self.per_invocation(move |step, at| step.interpolate(at, address, mode, offsets));
         self.write(0, value)?;
-        self.write(1, Row::POISON)
+        self.write_undefined(1)
     }
 
     pub(super) fn pixld(&mut self) -> Checked {
-        let Work::Quads(quads) = &self.launch.workload.work else {
+        if !matches!(self.program.stage, Stage::Fragment { .. }) {
             return self.illegal("only a fragment shader has a pixel");
-        };
+        }
         let fact = self.required::<fn(&Fragment) -> u32>(&[
             (Mod::Covmask, |fragment| fragment.sample_mask),
             (Mod::MyIndex, |fragment| fragment.sample_id),
         ])?;
-        self.write(0, self.per_invocation(|at| Some(fact(&quads.as_flattened()[at]))))
+        let value =
+            self.per_invocation(move |step, at| Some(fact(&step.quads().as_flattened()[at])));
+        self.write(0, value)
     }
 
     pub(super) fn kill(&mut self) -> Checked {
-        if !matches!(self.launch.program.stage, Stage::Fragment { .. }) {
+        if !matches!(self.program.stage, Stage::Fragment { .. }) {
             return self.illegal("only a fragment can be dropped");
         }
-        self.threads.helpers |= self.lanes;
+        self.act(|step| {
+            step.threads.helpers |= step.lanes;
+            Ok(())
+        });
         Ok(())
     }
 }
 
 impl Threads {
     /// Takes the outputs of `lanes`, which exit.
-    pub fn finish(&mut self, stage: &Stage, lanes: Lanes, timeline: &Timeline) -> Checked {
+    pub fn finish(&mut self, kernel: &Kernel, lanes: Lanes, timeline: &Timeline) -> Checked {
         let lanes = lanes & !self.helpers;
-        if let Stage::Fragment { outputs, .. } = stage {
+        if let Stage::Fragment { outputs, .. } = &kernel.stage {
             for (output, &index) in self.outputs.iter_mut().zip(outputs) {
                 let reg = Reg::new(RegFile::R, index);
-                self.registers.check_operand(reg, 1, lanes)?;
+                kernel.layout.check_operand(reg, 1, lanes)?;
                 timeline.require_written(reg, lanes)?;
-                let value = self.registers.read(reg, lanes)?;
+                let value = &self.registers[kernel.layout.register(reg)];
                 value.require_defined(lanes, &format!("the output in {reg}"))?;
                 output.merge(value, lanes);
             }

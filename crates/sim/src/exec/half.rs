@@ -1,108 +1,103 @@
 //! Arithmetic on pairs of f16 values.
 
-use std::array;
-
-use half::f16;
 use sassafras_isa::{Mod, Sign};
 
-use super::Step;
 use super::float::extreme;
+use super::vector::specialized;
+use super::{Planner, Shared, Suffixes};
 use crate::fault::Checked;
-use crate::rounding::{Rounding, canonical, sum_to_odd};
-use crate::row::Row;
+use crate::registers::Value;
+use crate::rounding::{Rounding, canonical, from_half, saturate, single_sum_to_odd};
 
 const ONE: u32 = 0x3c00;
 
-fn flush(bits: u16) -> u16 {
-    if bits & 0x7c00 == 0 { bits & 0x8000 } else { bits }
+/// Flushes the f16 in the low bits, and drops the others.
+#[inline(always)]
+fn flush(bits: u32) -> u32 {
+    bits & if bits & 0x7c00 == 0 { 0x8000 } else { 0xffff }
 }
 
-fn to_f32(bits: u32) -> f32 {
-    f16::from_bits(bits as u16).to_f32()
+/// The lower or the upper value of each word.
+#[inline(always)]
+fn numbers<const N: usize>(words: [u32; N], shift: u32) -> [f32; N] {
+    let mut numbers = [0.0; N];
+    for (number, word) in numbers.iter_mut().zip(words) {
+        *number = from_half(word >> shift);
+    }
+    numbers
 }
 
-fn pack([lower, upper]: &[Row; 2]) -> Row {
-    Row::map([lower, upper], |[lower, upper]| upper << 16 | lower)
-}
-
-impl Step<'_> {
-    /// The lower and the upper value of a source, after its swizzle and sign, and flushed under `.FTZ`.
-    fn halves(&mut self, slot: usize) -> Checked<[Row; 2]> {
+impl Planner<'_> {
+    /// Both values of a source, after its swizzle and sign, and flushed under `.FTZ`.
+    fn halves(&mut self, slot: usize) -> Checked<Value> {
         let swizzle = self.instruction.sources[slot].sign & Sign::SWIZZLES;
         let sign_bits = if swizzle == Sign::SINGLE { 0x8000_0000 } else { 0x8000_8000 };
-        let (word, flushes) = (self.signed_by(slot, sign_bits)?, self.has(Mod::Ftz));
-        Ok(Row::map_many([&word], |[bits]| {
-            let halves = match swizzle {
-                Sign::LOW => [bits as u16; 2],
-                Sign::HIGH => [(bits >> 16) as u16; 2],
-                Sign::SINGLE => [Rounding::TowardZero.to_half(f32::from_bits(bits).into()); 2],
-                _ => [bits as u16, (bits >> 16) as u16],
-            };
-            halves.map(|half| if flushes { flush(half) } else { half }.into())
-        }))
+        let word = self.signed_by(slot, sign_bits)?;
+        let twice = |half: u32| half << 16 | half;
+        let word = match swizzle {
+            Sign::LOW => self.map([word], move |[bits]| twice(bits & 0xffff)),
+            Sign::HIGH => self.map([word], move |[bits]| twice(bits >> 16)),
+            Sign::SINGLE => self.map([word], move |[bits]| {
+                twice(Rounding::TowardZero.single_to_half(f32::from_bits(bits)))
+            }),
+            _ => word,
+        };
+        Ok(match self.has(Mod::Ftz) {
+            true => self.map([word], |[bits]| flush(bits >> 16) << 16 | flush(bits)),
+            false => word,
+        })
     }
 
-    /// `operation` of the lower values of the first `N` sources, and of the upper ones.
-    fn map_halves<const N: usize>(
+    /// `terms` gives a product, which is exact in an f32, and what is added to it.
+    pub(super) fn half_arithmetic<const N: usize>(
         &mut self,
-        operation: impl Fn([f32; N]) -> u32,
-    ) -> Checked<[Row; 2]> {
-        let mut inputs = [[Row::POISON; 2]; N];
+        terms: impl Fn([f32; N]) -> (f32, f32) + Shared,
+    ) -> Checked {
+        let mut inputs = [Value::default(); N];
         for (slot, input) in inputs.iter_mut().enumerate() {
             *input = self.halves(slot)?;
         }
-        Ok(array::from_fn(|half| {
-            Row::map(inputs.each_ref().map(|input| &input[half]), |bits| {
-                operation(bits.map(to_f32))
+        let how = (self.has(Mod::F32), self.has(Mod::Ftz), self.has(Mod::Sat));
+        specialized!(how in [(false, false, false), (true, false, false)] => {
+            self.write_map(inputs, #[inline(always)] move |words| {
+                let (widens, flushes, saturates) = how();
+                let mut halves = [0; 2];
+                for (half, shift) in halves.iter_mut().zip([0, 16]) {
+                    let (product, addend) = terms(numbers(words, shift));
+                    // With two sources, rounding to an f32 first changes no result.
+                    let sum = if N == 2 { product + addend } else { single_sum_to_odd(product, addend) };
+                    let bits = Rounding::Nearest.single_to_half(if saturates { saturate(sum) } else { sum });
+                    *half = if flushes { flush(bits) } else { bits };
+                }
+                if widens { canonical(from_half(halves[0])) } else { halves[1] << 16 | halves[0] }
             })
-        }))
-    }
-
-    /// `terms` gives a product, which is exact in an f64, and what is added to it.
-    pub(super) fn half_arithmetic<const N: usize>(
-        &mut self,
-        terms: impl Fn([f64; N]) -> (f64, f64),
-    ) -> Checked {
-        let (flushes, saturates) = (self.has(Mod::Ftz), self.has(Mod::Sat));
-        let halves = self.map_halves(|inputs| {
-            let (product, addend) = terms(inputs.map(f64::from));
-            let value = sum_to_odd(product, addend);
-            let bits = Rounding::Nearest.to_half(match saturates {
-                true if value > 0.0 => value.min(1.0),
-                true => 0.0,
-                false => value,
-            });
-            if flushes { flush(bits) } else { bits }.into()
-        })?;
-        match self.has(Mod::F32) {
-            true => self.write(0, Row::map([&halves[0]], |[bits]| canonical(to_f32(bits)))),
-            false => self.write(0, pack(&halves)),
-        }
+        })
     }
 
     pub(super) fn hmnmx2(&mut self) -> Checked {
-        let (a, b, wants_least) = (self.halves(0)?, self.halves(1)?, self.predicate(2)?);
+        let inputs = [self.halves(0)?, self.halves(1)?, self.predicate(2)?];
         let keeps_nan = self.has(Mod::Nan);
-        let halves = array::from_fn(|half| {
-            Row::map([&a[half], &b[half], &wants_least], |[a, b, wants_least]| {
-                let best = extreme(to_f32(a), to_f32(b), wants_least != 0, keeps_nan);
-                Rounding::Nearest.to_half(best.into()).into()
-            })
-        });
-        self.write(0, pack(&halves))
+        self.write_map(inputs, move |[a, b, wants_least]| {
+            let best = |shift| {
+                let [a, b] = numbers([a, b], shift);
+                Rounding::Nearest.single_to_half(extreme(a, b, wants_least != 0, keeps_nan))
+            };
+            best(16) << 16 | best(0)
+        })
     }
 
-    fn compare_halves(&mut self) -> Checked<[Row; 2]> {
+    fn compare_halves(&mut self) -> Checked<[Value; 2]> {
         let (comparison, other) = (self.comparison()?, self.predicate(2)?);
-        let [lower, upper] =
-            self.map_halves(|[a, b]| comparison.holds(a.partial_cmp(&b)).into())?;
-        Ok([self.combine(&lower, &other)?, self.combine(&upper, &other)?])
+        let inputs = [self.halves(0)?, self.halves(1)?];
+        let [lower, upper] = self.map_many(inputs, move |words| {
+            [0, 16].map(|shift| numbers(words, shift)).map(|[a, b]| comparison.holds(a, b))
+        });
+        Ok([self.combine(lower, other)?, self.combine(upper, other)?])
     }
 
     pub(super) fn hset2(&mut self) -> Checked {
-        let truth = if self.has(Mod::Bf) { ONE } else { 0xffff };
-        let holds = pack(&self.compare_halves()?);
-        self.write(0, Row::map([&holds], |[holds]| holds * truth))
+        let (holds, truth) = (self.compare_halves()?, if self.has(Mod::Bf) { ONE } else { 0xffff });
+        self.write_map(holds, move |[lower, upper]| (upper << 16 | lower).wrapping_mul(truth))
     }
 
     pub(super) fn hsetp2(&mut self) -> Checked {

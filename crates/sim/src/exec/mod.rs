@@ -1,10 +1,12 @@
 //! The meaning of each instruction, written from what NVIDIA's tools and NAK show and from no other
 //! part of sassafras.
 //!
-//! An instruction reads all its sources before it writes a result. It computes in all 32 lanes, and
-//! keeps the results of those that run.
+//! An instruction has one definition, which a [`Planner`] follows once to make a [`Plan`]. A [`Step`]
+//! is what the plan's operations then work on. An instruction reads all its sources before it writes
+//! a result. It computes in all 32 lanes, and keeps the results of those that run.
 
 mod access;
+mod address;
 mod atomic;
 mod control;
 mod convert;
@@ -15,29 +17,34 @@ mod integer;
 mod lanes;
 mod logic;
 mod operands;
+mod plan;
+mod suffixes;
 mod surface;
 mod tables;
 mod texture;
+mod vector;
 
-use sassafras_isa::{Instruction, Opcode};
-use sassafras_sm::Pipe;
+use std::ops::{Index, IndexMut};
+
+use sassafras_isa::Opcode;
 
 use crate::fault::Checked;
 use crate::paths::Flow;
-use crate::row::Lanes;
-use crate::timing::Footprint;
-use crate::warp::{Device, Launch, Threads};
-use access::Space;
+use crate::registers::Value;
+use crate::row::{Lanes, Row};
+use crate::warp::{Common, Launch, Threads};
+use address::Space;
+pub use plan::Plan;
+use plan::{Planner, Shared};
+use suffixes::Suffixes;
 
 /// One instruction as a path runs it.
 pub struct Step<'a> {
     pub launch: &'a Launch<'a>,
-    pub device: &'a mut Device,
+    pub common: &'a mut Common,
     pub threads: &'a mut Threads,
     /// The instruction's position in the code.
     pub index: usize,
-    pub instruction: &'a Instruction,
-    pub pipe: Pipe,
     /// The lanes of the warp that have not exited.
     pub alive: Lanes,
     /// The lanes of the path.
@@ -46,16 +53,41 @@ pub struct Step<'a> {
     pub lanes: Lanes,
     /// Those of `lanes` whose guard is poison. So are their results.
     pub undecided: Lanes,
-    pub footprint: Footprint,
+    /// Some lanes, and where they go. The others go to the next instruction.
+    pub flow: (Lanes, Flow),
 }
 
-impl Step<'_> {
-    /// Runs the instruction. Returns some lanes and where they go; the others go to the next one.
-    pub fn execute(&mut self) -> Checked<(Lanes, Flow)> {
-        self.apply_guard()?;
-        if self.lanes == 0 {
-            return Ok((0, Flow::Next));
-        }
+impl<'a> Step<'a> {
+    pub fn new(
+        launch: &'a Launch<'a>,
+        common: &'a mut Common,
+        threads: &'a mut Threads,
+        alive: Lanes,
+        path: Lanes,
+    ) -> Self {
+        let flow = (0, Flow::Next);
+        Self { launch, common, threads, index: 0, alive, path, lanes: path, undecided: 0, flow }
+    }
+}
+
+impl Index<Value> for Step<'_> {
+    type Output = Row;
+
+    #[inline(always)]
+    fn index(&self, value: Value) -> &Row {
+        &self.threads.registers[value]
+    }
+}
+
+impl IndexMut<Value> for Step<'_> {
+    #[inline(always)]
+    fn index_mut(&mut self, value: Value) -> &mut Row {
+        &mut self.threads.registers[value]
+    }
+}
+
+impl Planner<'_> {
+    fn define(&mut self) -> Checked {
         match self.instruction.opcode {
             Opcode::Mov => self.mov(),
             Opcode::Mov64 => self.mov64(),
@@ -106,10 +138,10 @@ impl Step<'_> {
             Opcode::Hmnmx2 => self.hmnmx2(),
             Opcode::Hset2 => self.hset2(),
             Opcode::Hsetp2 => self.hsetp2(),
-            Opcode::Dadd => self.double_arithmetic(|[a, b]| [a, 1.0, b]),
+            Opcode::Dadd => self.double_arithmetic(2, |[a, b, _]| [a, 1.0, b]),
             // A zero of the product's sign changes no product, in any rounding mode.
-            Opcode::Dmul => self.double_arithmetic(|[a, b]| [a, b, 0f64.copysign(a * b)]),
-            Opcode::Dfma => self.double_arithmetic(|terms| terms),
+            Opcode::Dmul => self.double_arithmetic(2, |[a, b, _]| [a, b, 0f64.copysign(a * b)]),
+            Opcode::Dfma => self.double_arithmetic(3, |terms| terms),
             Opcode::Dsetp => self.dsetp(),
 
             Opcode::S2r | Opcode::Cs2r => self.s2r(),
@@ -130,8 +162,7 @@ impl Step<'_> {
             Opcode::Atoms => self.atomic(Space::Shared),
             Opcode::AtomgCas => self.compare_and_swap(Space::Global),
             Opcode::AtomsCas => self.compare_and_swap(Space::Shared),
-            // Every access here is seen by all threads at once.
-            Opcode::Membar | Opcode::Errbar | Opcode::Cgaerrbar | Opcode::Cctl => Ok(()),
+            Opcode::Membar | Opcode::Errbar | Opcode::Cgaerrbar | Opcode::Cctl => self.fence(),
 
             Opcode::Ald => self.ald(),
             Opcode::Ast => self.ast(),
@@ -152,35 +183,14 @@ impl Step<'_> {
             Opcode::Bssy => self.bssy(),
             Opcode::Break => self.break_barrier(),
             Opcode::Bmov => self.bmov(),
-            Opcode::Bra | Opcode::BraMask | Opcode::Call => return self.bra(),
-            Opcode::Ret => return self.ret(),
-            Opcode::Exit => return Ok((self.condition(0)?, Flow::Exit)),
-            Opcode::Yield => return Ok((self.condition(0)?, Flow::Yield)),
-            Opcode::Bsync => return self.bsync(),
-            Opcode::Warpsync => return self.warpsync(1),
-            Opcode::Collective => return self.warpsync(2),
-            Opcode::Bar => return self.bar(),
-        }?;
-        Ok((0, Flow::Next))
-    }
-
-    fn apply_guard(&mut self) -> Checked {
-        let guard = self.instruction.guard;
-        let flipped = if guard.negated { Lanes::MAX } else { 0 };
-        if guard.reg.is_zero() {
-            self.lanes &= !flipped;
-            return Ok(());
+            Opcode::Bra | Opcode::BraMask | Opcode::Call => self.bra(),
+            Opcode::Ret => self.ret(),
+            Opcode::Exit => self.send(Flow::Exit),
+            Opcode::Yield => self.send(Flow::Yield),
+            Opcode::Bsync => self.bsync(),
+            Opcode::Warpsync => self.warpsync(1),
+            Opcode::Collective => self.warpsync(2),
+            Opcode::Bar => self.bar(),
         }
-        self.threads.registers.check_operand(guard.reg, 1, self.path)?;
-        let row = self.threads.registers.read(guard.reg, self.path)?;
-        if matches!(
-            self.pipe,
-            Pipe::Control | Pipe::Shared | Pipe::Memory | Pipe::Surface | Pipe::Vote
-        ) {
-            row.require_defined(self.path, "the guard")?;
-        }
-        self.undecided = row.poison & self.path;
-        self.lanes &= (row.nonzero() ^ flipped) | row.poison;
-        Ok(())
     }
 }

@@ -1,114 +1,129 @@
 //! Loads, stores and atomics on storage images. Lanes take their turns lowest first.
 
 use std::array::from_fn;
-use std::ops::Range;
 
 use sassafras_isa::Mod;
 use sassafras_isa::image::dimensions;
-use sassafras_workload::{At, Texture};
+use sassafras_workload::{At, Texels};
 
-use super::Step;
+use super::{Planner, Shared, Step, Suffixes};
 use crate::fault::{Checked, fail};
-use crate::memory::load;
+use crate::registers::Value;
 use crate::row::{Lanes, Row, each, join, split};
-use crate::{FaultKind, samples};
+use crate::{FaultKind, View, samples};
 
 /// The slot of a store's or an atomic's data.
 const DATA: usize = 2;
 
-/// What one lane accesses.
-struct Target {
-    lane: usize,
-    handle: u32,
-    at: At,
-    /// `None` outside the image.
-    bytes: Option<Range<usize>>,
+/// The operands that say which texel is accessed.
+#[derive(Clone, Copy)]
+struct Position {
+    /// The coordinates, and then the layer.
+    words: [Value; 4],
+    axes: usize,
+    handle: Value,
+    /// The access takes the bytes of its own size, and not a texel.
+    is_raw: bool,
 }
 
-impl Step<'_> {
-    /// The targets of `lanes`. A raw access takes the bytes of its own size, and any other a texel.
-    fn targets(&mut self, lanes: Lanes, is_raw: bool) -> Checked<Vec<Target>> {
-        let axes = usize::from(dimensions(self.instruction.mods));
-        let (words, handles) =
-            (self.vector(0, axes + usize::from(self.has(Mod::Array)))?, self.handle(1)?);
+/// What one lane accesses.
+struct Target<'a> {
+    lane: usize,
+    view: &'a View,
+    at: At,
+    /// The first byte. `None` outside the image.
+    start: Option<usize>,
+}
+
+impl<'a> Step<'a> {
+    fn targets(&self, position: &Position, lanes: Lanes) -> Checked<Vec<Target<'a>>> {
+        let (words, axes) = (position.words.map(|word| &self[word]), position.axes);
         words.iter().try_for_each(|word| word.require_defined(lanes, "the texel's position"))?;
         let target = |lane: usize| {
-            let texture = self.find_texture(handles.get(lane), lane)?.texture;
-            let position = from_fn(|axis| if axis < axes { words[axis].values[lane] } else { 0 });
-            let at = At { position, layer: words[axes].values[lane], ..At::default() };
-            let Some(at) = samples::split(texture.samples, at) else {
-                return self.illegal("a storage image has 1, 2, 4 or 8 samples");
+            let (view, _) = self.find_texture(self[position.handle].get(lane), lane)?;
+            let along = |axis: usize| if axis < axes { words[axis].values[lane] } else { 0 };
+            let at =
+                At { position: from_fn(along), layer: words[axes].values[lane], ..At::default() };
+            let Some(at) = samples::split(view.seen.samples, at) else {
+                let message = "a storage image has 1, 2, 4 or 8 samples";
+                return fail(FaultKind::Illegal, self.path, message);
             };
-            let bytes =
-                if is_raw { self.raw_bytes(texture, at, lane)? } else { texture.locate(at) };
-            if bytes.is_none() && self.has(Mod::Trap) {
+            let start =
+                if position.is_raw { self.raw_start(view, at, lane)? } else { view.locate(at) };
+            if start.is_none() && self.has(Mod::Trap) {
                 return fail(FaultKind::Memory, 1 << lane, "the texel is outside the image");
             }
-            Ok(Target { lane, handle: handles.values[lane], at, bytes })
+            Ok(Target { lane, view, at, start })
         };
         each(lanes).map(target).collect()
     }
 
     /// Only whole texels are accessed: what hardware does with other sizes is not known.
-    fn raw_bytes(
-        &self,
-        texture: &Texture,
-        mut at: At,
-        lane: usize,
-    ) -> Checked<Option<Range<usize>>> {
-        let size = self.size().bytes;
-        let unit = if self.has(Mod::Ba) { size as u32 } else { 1 };
-        if size != texture.format.bytes() || !at.position[0].is_multiple_of(unit) {
-            let message =
-                format!("the {size}-byte access is not to one {:?} texel", texture.format);
+    fn raw_start(&self, view: &View, mut at: At, lane: usize) -> Checked<Option<usize>> {
+        let (size, format) = (self.size().bytes, view.seen.format);
+        let unit = if self.has(Mod::Ba) { size } else { 1 };
+        if size as usize != format.bytes() || !at.position[0].is_multiple_of(unit) {
+            let message = format!("the {size}-byte access is not to one {format:?} texel");
             return fail(FaultKind::Memory, 1 << lane, message);
         }
         at.position[0] /= unit;
-        Ok(texture.locate(at))
+        Ok(view.locate(at))
     }
 
-    fn image(&mut self, target: &Target) -> &mut Texture {
-        self.device.textures.get_mut(target.handle).expect("a target's handle has been checked")
+    fn require_data(&self, data: &[Value], lanes: Lanes) -> Checked {
+        data.iter().try_for_each(|&word| self[word].require_defined(lanes, "the value to store"))
+    }
+}
+
+impl Planner<'_> {
+    fn position(&mut self, is_raw: bool) -> Checked<Position> {
+        let axes = usize::from(dimensions(self.instruction.mods));
+        let words = self.vector(0, axes + usize::from(self.has(Mod::Array)))?;
+        Ok(Position { words, axes, handle: self.handle(1)?, is_raw })
     }
 
     pub(super) fn suld(&mut self) -> Checked {
-        let (size, is_raw) = (self.size(), self.has(Mod::Raw));
-        let mut rows = [Row::POISON; 4];
-        for target in self.targets(self.lanes, is_raw)? {
-            let image = self.image(&target);
-            let mut texel = if is_raw { [0; 4] } else { image.fetch(target.at) };
-            if let Some(bytes) = target.bytes.filter(|_| is_raw) {
-                let words = texel.iter_mut().zip(image.bytes[bytes].chunks(4));
-                words.for_each(|(word, bytes)| *word = size.extend(load(bytes)));
+        let (size, position) = (self.size(), self.position(self.has(Mod::Raw))?);
+        let words = self.compute(move |step| {
+            let mut rows = [Row::POISON; 4];
+            for Target { lane, view, at, start } in step.targets(&position, step.lanes)? {
+                let texel = match position.is_raw {
+                    true => start.map_or([0; 4], |it| view.read(it)).map(|it| size.extract(it, 0)),
+                    false => view.fetch(at),
+                };
+                rows.iter_mut().zip(texel).for_each(|(row, word)| row.set(lane, Some(word)));
             }
-            rows.iter_mut().zip(texel).for_each(|(row, word)| row.set(target.lane, Some(word)));
-        }
-        self.write_words(0, &rows[..size.words()])?;
-        self.write(1, Row::POISON)
+            Ok(rows)
+        });
+        self.write_words(0, &words[..size.words()])?;
+        self.write_undefined(1)
     }
 
     pub(super) fn sust(&mut self) -> Checked {
-        let (width, is_raw) = (self.size().words(), self.has(Mod::Raw));
-        let mut data = self.vector(DATA, width)?;
-        data[width..].fill(Row::POISON);
-        for target in self.targets(self.lanes & !self.threads.helpers, is_raw)? {
-            let image = self.image(&target);
-            let stored = &data[..if is_raw { width } else { image.format.bits().len() }];
-            stored.iter().try_for_each(|word| {
-                word.require_defined(1 << target.lane, "the value to store")
-            })?;
-            let texel = data.each_ref().map(|word| word.values[target.lane]);
-            match target.bytes {
-                Some(bytes) if is_raw => overwrite(&mut image.bytes[bytes], &texel),
-                _ => image.store(target.at, texel),
+        let width = self.size().words();
+        let mut data: [Value; 4] = self.vector(DATA, width)?;
+        data[width..].fill(self.compute(|_| Ok([Row::POISON]))[0]);
+        let position = self.position(self.has(Mod::Raw))?;
+        self.act(move |step| {
+            let lanes = step.lanes & !step.threads.helpers;
+            for Target { lane, view, start, .. } in step.targets(&position, lanes)? {
+                let format = view.seen.format;
+                let channels = if position.is_raw { width } else { format.bits().len() };
+                step.require_data(&data[..channels], 1 << lane)?;
+                let mut words = data.map(|word| step[word].values[lane]);
+                if !position.is_raw {
+                    format.encode(words, bytemuck::bytes_of_mut(&mut words));
+                }
+                start.inspect(|&start| view.write(start, words));
             }
-        }
+            Ok(())
+        });
         Ok(())
     }
 
     pub(super) fn suatom(&mut self) -> Checked {
         let operation = self.combiner()?;
-        self.update_texels(1, |old, [operand, _]| operation(old, operand))
+        self.update_texels(1, move |old, [operand, _]| operation(old, operand))
     }
 
     pub(super) fn suatom_cas(&mut self) -> Checked {
@@ -116,26 +131,31 @@ impl Step<'_> {
     }
 
     /// Replaces each lane's texel by `new` of it and of the `values` operands, and gives the old one.
-    fn update_texels(&mut self, values: usize, new: impl Fn(u64, [u64; 2]) -> u64) -> Checked {
-        let (width, lanes) = (self.size().words(), self.lanes & !self.threads.helpers);
-        let data = self.vector(DATA, values * width)?;
-        data.iter().try_for_each(|word| word.require_defined(lanes, "the value to store"))?;
-        let mut old_rows = [Row::POISON; 2];
-        for target in self.targets(lanes, true)? {
-            let Some(bytes) = target.bytes.clone() else { continue };
-            let word = |at: usize| data[at].values[target.lane];
-            let operands =
-                from_fn(|at| join(word(at * width), if width == 2 { word(2 * at + 1) } else { 0 }));
-            let bytes = &mut self.image(&target).bytes[bytes];
-            let old = [load(&bytes[..4]), load(&bytes[4..])];
-            overwrite(bytes, &split(new(join(old[0], old[1]), operands)));
-            old_rows.iter_mut().zip(old).for_each(|(row, word)| row.set(target.lane, Some(word)));
-        }
-        self.write_old(&old_rows[..width])
+    fn update_texels(
+        &mut self,
+        values: usize,
+        new: impl Fn(u64, [u64; 2]) -> u64 + Shared,
+    ) -> Checked {
+        let width = self.size().words();
+        let data: [Value; 4] = self.vector(DATA, values * width)?;
+        let position = self.position(true)?;
+        let old = self.compute(move |step| {
+            let (lanes, mut rows) = (step.lanes & !step.threads.helpers, [Row::POISON; 2]);
+            step.require_data(&data, lanes)?;
+            let _turn = step.launch.memory.exclusive();
+            for Target { lane, view, start, .. } in step.targets(&position, lanes)? {
+                let Some(start) = start else { continue };
+                let word = |at: usize| step[data[at]].values[lane];
+                let operands = from_fn(|at| {
+                    join(word(at * width), if width == 2 { word(2 * at + 1) } else { 0 })
+                });
+                let old = view.read(start);
+                let [low, high] = split(new(join(old[0], old[1]), operands));
+                view.write(start, [low, high, 0, 0]);
+                rows.iter_mut().zip(old).for_each(|(row, word)| row.set(lane, Some(word)));
+            }
+            Ok(rows)
+        });
+        self.write_old(&old[..width])
     }
-}
-
-fn overwrite(bytes: &mut [u8], words: &[u32]) {
-    let new = words.iter().flat_map(|word| word.to_le_bytes());
-    bytes.iter_mut().zip(new).for_each(|(byte, new)| *byte = new);
 }

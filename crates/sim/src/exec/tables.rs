@@ -6,19 +6,19 @@
 
 use std::array;
 
-use sassafras_isa::{Mod, Operand, Reg};
+use sassafras_isa::{Operand, Reg};
 use sassafras_sm::RegFile;
 
-use super::Step;
+use super::vector::specialized;
+use super::{Planner, Suffixes};
 use crate::fault::Checked;
-use crate::registers::{Doubt, Doubts};
-use crate::row::{LANES, Row, each, lanes_where};
+use crate::registers::{Doubt, Value};
+use crate::row::{each, lanes_where, pick};
 
 /// Applies a truth table to each bit of three words.
+#[inline(always)]
 fn look_up(table: u32, [a, b, c]: [u32; 3]) -> u32 {
     let entry = |index: u32| (table >> index & 1).wrapping_neg();
-    let pick =
-        |condition: u32, then: u32, otherwise: u32| condition & then | !condition & otherwise;
     let quarter = |first| pick(c, entry(first + 1), entry(first));
     pick(a, pick(b, quarter(6), quarter(4)), pick(b, quarter(2), quarter(0)))
 }
@@ -42,99 +42,63 @@ fn doubt_after(table: u32, inputs: [(u32, Doubt); 3]) -> Doubt {
     }
 }
 
-/// `value`, with poison where it is in doubt.
-fn doubted(value: Row, doubts: &Doubts) -> Row {
-    value.poisoned_in(lanes_where(|lane| doubts[lane].bits != 0))
-}
-
-impl Step<'_> {
-    /// The doubts about the source in `slot`, whose bits in `mask` are `value`.
-    fn doubts(&mut self, slot: usize, value: &Row, mask: u32) -> Doubts {
-        match self.operand(slot) {
-            Operand::Reg(reg) if !reg.is_zero() && reg.file.is_predicate() == (mask == 1) => {
-                self.threads.registers.doubts(reg)
-            }
-            _ => self.threads.registers.new_doubts(value.poison),
-        }
-    }
-
-    /// The bits in `mask` of `table` of `inputs`, which are the first three sources.
-    fn evaluate(&mut self, inputs: &[Row; 3], table: u32, mask: u32) -> (Row, Option<Doubts>) {
-        let value = Row::map(inputs.each_ref(), |words| look_up(table, words) & mask);
-        if value.poison & self.lanes == 0 {
-            return (value, None);
-        }
-        let given: [_; 3] = array::from_fn(|slot| self.doubts(slot, &inputs[slot], mask));
-        let doubts = array::from_fn(|lane| {
-            let doubt =
-                doubt_after(table, array::from_fn(|at| (inputs[at].values[lane], given[at][lane])));
-            self.threads.registers.narrowed(Doubt { bits: doubt.bits & mask, ..doubt })
+impl Planner<'_> {
+    /// The bits in `mask` of `table` of `inputs`. The doubts about each input are those of its origin.
+    fn evaluate(
+        &mut self,
+        inputs: [Value; 3],
+        origins: [Value; 3],
+        table: u32,
+        mask: u32,
+    ) -> Value {
+        // The tables of `a & b`, `a | b` and `a ^ b`.
+        let value = specialized!(table in [0xc0, 0xfc, 0x3c] => {
+            self.map(inputs, move |words| look_up(table(), words) & mask)
         });
-        (doubted(value, &doubts), Some(doubts))
-    }
-
-    fn write_doubted(&mut self, slot: usize, (value, doubts): (Row, Option<Doubts>)) -> Checked {
-        let reg = self.instruction.results[slot];
-        if reg.is_zero() || doubts.is_none() && self.undecided == 0 {
-            return self.write(slot, value);
-        }
-        self.threads.registers.check_operand(reg, 1, self.path)?;
-        let mut doubts = doubts.unwrap_or([Doubt::NONE; LANES]);
-        // Under an undefined guard, only the bits that the write would not change stay defined.
-        for lane in each(self.undecided) {
-            let old = self.threads.registers.read(reg, 0)?.values[lane];
-            let changed =
-                old ^ value.values[lane] | self.threads.registers.undefined_bits(reg, lane);
-            doubts[lane] = Doubt { bits: doubts[lane].bits | changed, name: 0 };
-        }
-        self.write(slot, value)?;
-        self.threads.registers.set_doubts(reg, &doubts, self.lanes);
-        Ok(())
-    }
-
-    pub(super) fn mov(&mut self) -> Checked {
-        let (words, width) = self.sized(0)?;
-        if width == 2 || words[0].poison & self.lanes == 0 {
-            return self.write_words(0, &words[..width]);
-        }
-        let doubts = self.doubts(0, &words[0], u32::MAX);
-        self.write_doubted(0, (words[0], Some(doubts)))
+        self.refine(value, move |step| {
+            let registers = &mut step.threads.registers;
+            let given = origins.map(|origin| registers.doubts(origin));
+            let doubts = array::from_fn(|lane| {
+                let input = |at: usize| (registers[inputs[at]].values[lane], given[at][lane]);
+                let doubt = doubt_after(table, array::from_fn(input));
+                registers.narrowed(Doubt { bits: doubt.bits & mask, ..doubt })
+            });
+            registers.describe(value, &doubts);
+        });
+        value
     }
 
     pub(super) fn lop3(&mut self) -> Checked {
         let inputs = [self.source(0)?, self.source(1)?, self.source(2)?];
         let (table, also) = (self.immediate(3)?, self.predicate(4)?);
-        let result = self.evaluate(&inputs, table, u32::MAX);
+        let result = self.evaluate(inputs, inputs, table, u32::MAX);
         if self.is_kept(1) {
-            self.write(
-                1,
-                Row::map([&result.0, &also], |[bits, also]| u32::from(bits != 0) | also),
-            )?;
+            let any = self.map([result, also], |[bits, also]| u32::from(bits != 0) | also);
+            self.write(1, any)?;
         }
-        self.write_doubted(0, result)
+        self.write(0, result)
     }
 
-    /// A predicate, or the sign bit of a general register.
-    fn truth(&mut self, slot: usize) -> Checked<Row> {
-        match self.operand(slot) {
-            Operand::Reg(reg) if reg.file.is_predicate() => self.predicate(slot),
-            _ => Ok(Row::map([&self.source(slot)?], |[bits]| bits >> 31)),
+    /// A predicate, or the sign bit of a general register; and the value whose doubts it has.
+    fn truth(&mut self, slot: usize) -> Checked<(Value, Value)> {
+        let source = self.source(slot)?;
+        if matches!(self.operand(slot), Operand::Reg(reg) if reg.file.is_predicate()) {
+            return Ok((self.apply_sign(slot, source, 1), source));
         }
+        let sign = self.map([source], |[bits]| bits >> 31);
+        Ok((sign, sign))
     }
 
     pub(super) fn plop3(&mut self) -> Checked {
-        let inputs = [self.truth(0)?, self.truth(1)?, self.truth(2)?];
-        let results =
-            [self.immediate(3)?, self.immediate(4)?].map(|table| self.evaluate(&inputs, table, 1));
-        results
-            .into_iter()
-            .enumerate()
-            .try_for_each(|(slot, result)| self.write_doubted(slot, result))
-    }
-
-    /// The first bit of the byte that a suffix picks.
-    pub(super) fn part(&self) -> u32 {
-        self.choice(&[(Mod::B1, 8), (Mod::B2, 16), (Mod::B3, 24)]).unwrap_or(0)
+        let truths = [self.truth(0)?, self.truth(1)?, self.truth(2)?];
+        for slot in 0..2 {
+            let table = self.immediate(3 + slot)?;
+            if self.is_kept(slot) {
+                let result = self.evaluate(truths.map(|it| it.0), truths.map(|it| it.1), table, 1);
+                self.write(slot, result)?;
+            }
+        }
+        Ok(())
     }
 
     /// The predicates in the mask, each with its bit in the register.
@@ -146,25 +110,32 @@ impl Step<'_> {
 
     pub(super) fn p2r(&mut self) -> Checked {
         let mut packed = self.source(0)?;
-        let mut doubts = self.doubts(0, &packed, u32::MAX);
         for (predicate, bit) in self.packed_predicates()? {
-            let holds = self.read_register(predicate, self.pipe, 1)?;
-            let insert = |bits: u32, holds: u32| bits & !(1 << bit) | holds << bit;
-            packed = Row::map([&packed, &holds], |[bits, holds]| insert(bits, holds));
-            for (lane, doubt) in doubts.iter_mut().enumerate() {
-                *doubt = Doubt { bits: insert(doubt.bits, holds.poison >> lane & 1), name: 0 };
-            }
+            let (before, holds) = (packed, self.read_register(predicate, self.pipe, 1));
+            let insert = move |bits: u32, holds: u32| bits & !(1 << bit) | holds << bit;
+            let after = self.map([before, holds], move |[bits, holds]| insert(bits, holds));
+            self.refine(after, move |step| {
+                let registers = &mut step.threads.registers;
+                let doubts = array::from_fn(|lane| {
+                    let is_doubted = registers[holds].poison >> lane & 1;
+                    Doubt { bits: insert(registers.doubt(before, lane).bits, is_doubted), name: 0 }
+                });
+                registers.describe(after, &doubts);
+            });
+            packed = after;
         }
-        self.write_doubted(0, (doubted(packed, &doubts), Some(doubts)))
+        self.write(0, packed)
     }
 
     pub(super) fn r2p(&mut self) -> Checked {
         let packed = self.source(0)?;
-        let doubts = self.doubts(0, &packed, u32::MAX);
         for (predicate, bit) in self.packed_predicates()? {
-            let poison = lanes_where(|lane| doubts[lane].bits >> bit & 1 != 0);
-            let holds = Row::map([&packed], |[bits]| bits >> bit & 1).poisoned_in(poison);
-            self.write_register(predicate, &holds, self.pipe);
+            let holds = self.map([packed], move |[bits]| bits >> bit & 1);
+            self.refine(holds, move |step| {
+                let doubted = |lane| step.threads.registers.doubt(packed, lane).bits;
+                step[holds].poison = lanes_where(|lane| doubted(lane) >> bit & 1 != 0);
+            });
+            self.write_register(predicate, holds, self.pipe);
         }
         Ok(())
     }

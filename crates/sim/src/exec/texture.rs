@@ -5,16 +5,16 @@
 
 use std::array::from_fn;
 
-use arrayvec::ArrayVec;
 use sassafras_isa::image::{Word, dimensions, vectors};
 use sassafras_isa::{Mod, Opcode, Operand};
 use sassafras_sm::Pipe;
 use sassafras_workload::{At, Lookup, Sampled, Shape, Texture};
 
-use super::Step;
+use super::{Planner, Step, Suffixes};
 use crate::fault::{Checked, fail};
+use crate::registers::Value;
 use crate::row::{Row, each};
-use crate::{FaultKind, Stage, samples};
+use crate::{FaultKind, Stage, View, samples};
 
 /// Four channels, each of which may be undefined.
 type Channels = [Option<u32>; 4];
@@ -28,15 +28,16 @@ const JUNK: u32 = 0x5a55_0000;
 #[derive(Clone, Copy)]
 struct Request<'a> {
     step: &'a Step<'a>,
-    words: &'a [(Word, Row)],
+    words: &'a [(Word, Value)],
     lane: usize,
 }
 
 impl Request<'_> {
-    /// Zero if the instruction has no such word, and `None` if it is poison.
+    /// Zero if the instruction has no such word, and `None` if it is poison or the lane does not run.
     fn word(self, wanted: Word) -> Option<u32> {
         let found = self.words.iter().find(|(word, _)| *word == wanted);
-        found.map_or(Some(0), |(_, row)| row.get(self.lane))
+        let runs = self.step.lanes >> self.lane & 1 == 1;
+        found.map_or(Some(0), |&(_, value)| self.step[value].get(self.lane).filter(|_| runs))
     }
 
     fn float(self, wanted: Word) -> Option<f32> {
@@ -58,8 +59,8 @@ impl Request<'_> {
     }
 
     fn offset(self) -> Option<[i32; 3]> {
-        let axes = dimensions(self.step.instruction.mods).into();
-        Some(match self.step.instruction.opcode {
+        let axes = dimensions(self.step.instruction().mods).into();
+        Some(match self.step.instruction().opcode {
             Opcode::Tld4 => gather_offset(self.word(Word::Offset)?),
             Opcode::Txd if self.step.has(Mod::Aoffi) => {
                 nibbles(self.word(Word::Layer)? >> 16, axes)
@@ -69,11 +70,11 @@ impl Request<'_> {
     }
 
     fn lod(self, sampled: Sampled) -> Option<f32> {
-        if self.step.instruction.opcode == Opcode::Txd {
+        if self.step.instruction().opcode == Opcode::Txd {
             let gradients = [self.vector(Word::Ddx)?, self.vector(Word::Ddy)?];
             let gradients = gradients.map(|gradient| gradient.map(f32::from_bits));
             return Some(sampled.gradient_lod(self.point()?, gradients));
-        } else if !self.step.uses_quad() {
+        } else if !uses_quad(self.step) {
             return self.float(Word::Level);
         } else if self.step.broken_quads() >> self.lane & 1 == 1 {
             return None;
@@ -95,7 +96,7 @@ impl Request<'_> {
             reference: step.has(Mod::Dc).then_some(self.float(Word::Reference)?),
         };
         let channel = step.part() as usize / 8;
-        Some(match step.instruction.opcode {
+        Some(match step.instruction().opcode {
             Opcode::Tld4 if step.has(Mod::Ptp) => {
                 let words = [self.word(Word::Offset)?, self.word(Word::LaterOffsets)?];
                 from_fn(|texel| {
@@ -115,7 +116,7 @@ impl Request<'_> {
         })
     }
 
-    fn fetch(self, texture: &Texture) -> Option<Channels> {
+    fn fetch(self, Sampled { texture, texels, .. }: Sampled) -> Option<Channels> {
         let (given, offset) = (self.vector(Word::Coordinate)?, self.offset()?);
         let mut at = At {
             position: from_fn(|axis| given[axis].wrapping_add_signed(offset[axis])),
@@ -128,7 +129,7 @@ impl Request<'_> {
             at.position =
                 from_fn(|axis| ((at.position[axis] as i32).max(0) as u32).min(extent[axis] - 1));
         }
-        Some(texture.fetch(at).map(Some))
+        Some(texels.fetch(at).map(Some))
     }
 
     fn query(self, texture: &Texture) -> Option<Channels> {
@@ -166,26 +167,24 @@ fn gather_offset(word: u32) -> [i32; 3] {
     [(word << 26) as i32 >> 26, (word << 18) as i32 >> 26, 0]
 }
 
-impl Step<'_> {
-    fn uses_quad(&self) -> bool {
-        matches!(self.instruction.opcode, Opcode::Tex | Opcode::Tmml)
-            && !self.has(Mod::Ll)
-            && !self.has(Mod::Lz)
-    }
+fn uses_quad(instruction: &impl Suffixes) -> bool {
+    matches!(instruction.instruction().opcode, Opcode::Tex | Opcode::Tmml)
+        && !instruction.has(Mod::Ll)
+        && !instruction.has(Mod::Lz)
+}
 
-    /// Every source word with its meaning, the handle among them. Lanes that do not run hold poison.
-    fn texture_words(&mut self) -> Checked<ArrayVec<(Word, Row), 9>> {
+impl Planner<'_> {
+    /// Every source word with its meaning, the handle among them.
+    fn texture_words(&mut self) -> Checked<Vec<(Word, Value)>> {
         let with_handle = self.is_zero_register(3);
         let Some(meanings) = vectors(self.instruction.opcode, self.instruction.mods, with_handle)
         else {
             return self.illegal("the suffixes need more words than two vectors hold");
         };
-        let mut words = ArrayVec::new();
+        let mut words = Vec::new();
         for (slot, vector) in meanings.into_iter().enumerate() {
-            let rows = self.vector(slot, vector.len())?;
-            words.extend(
-                vector.into_iter().zip(rows.map(|row| row.poisoned_in(row.poison | !self.lanes))),
-            );
+            let values: [Value; 4] = self.vector(slot, vector.len())?;
+            words.extend(vector.into_iter().zip(values));
         }
         if !with_handle {
             words.push((Word::Handle, self.handle(3)?));
@@ -194,24 +193,44 @@ impl Step<'_> {
     }
 
     /// A handle that has a slot of its own.
-    pub(super) fn handle(&mut self, slot: usize) -> Checked<Row> {
+    pub(super) fn handle(&mut self, slot: usize) -> Checked<Value> {
         let is_pair = matches!(self.operand(slot), Operand::Reg(reg) if reg.file.is_uniform());
         self.word(slot, 0, 1 + usize::from(is_pair))
     }
 
+    pub(super) fn texture(&mut self) -> Checked {
+        if uses_quad(self) && !matches!(self.program.stage, Stage::Fragment { .. }) {
+            return self.illegal("only a fragment shader has quads to find a level from");
+        }
+        let words = self.texture_words()?;
+        let channels = self.compute(move |step| step.texels(&words));
+        let wanted: Vec<_> = each(self.immediate(2)? & 0xf).map(|at| channels[at]).collect();
+        let (first, second) = wanted.split_at(wanted.len().min(2));
+        self.write_words(0, first)?;
+        self.write_words(1, second)?;
+        self.write_undefined(2)
+    }
+}
+
+impl<'a> Step<'a> {
     /// The image that a lane's handle names, if it has the instruction's shape.
-    pub(super) fn find_texture(&self, handle: Option<u32>, lane: usize) -> Checked<Sampled<'_>> {
+    pub(super) fn find_texture(
+        &self,
+        handle: Option<u32>,
+        lane: usize,
+    ) -> Checked<(&'a View, Sampled<'a>)> {
         let Some(handle) = handle else {
             return fail(FaultKind::Poison, 1 << lane, "the image's handle is undefined");
         };
-        let Some(sampled) = self.device.textures.sampled(handle) else {
+        let Some((view, sampled)) = self.launch.memory.image(handle) else {
             return fail(
                 FaultKind::Memory,
                 1 << lane,
                 format!("no image has the handle {handle:#x}"),
             );
         };
-        let (opcode, Texture { shape, samples, .. }) = (self.instruction.opcode, sampled.texture);
+        let (opcode, Texture { shape, samples, .. }) = (self.instruction().opcode, sampled.texture);
+        let is_storage = self.launch.kernel.code[self.index].pipe == Pipe::Surface;
         let shapes = [
             (Mod::Dim1, Shape::D1),
             (Mod::Dim3, Shape::D3),
@@ -222,8 +241,8 @@ impl Step<'_> {
             _ if opcode == Opcode::Txq => true,
             (Shape::D1, Shape::Buffer) => opcode == Opcode::Tld,
             // Without a sampler, a cube's faces are layers.
-            (Shape::D2, Shape::Cube) => opcode == Opcode::Tld || self.pipe == Pipe::Surface,
-            (wanted, shape) if self.pipe == Pipe::Surface => wanted == shape,
+            (Shape::D2, Shape::Cube) => opcode == Opcode::Tld || is_storage,
+            (wanted, shape) if is_storage => wanted == shape,
             (wanted, shape) => wanted == shape && (*samples == 1 || self.has(Mod::Ms)),
         };
         if !fits {
@@ -231,21 +250,17 @@ impl Step<'_> {
                 format!("the image is {shape:?} with {samples} samples, which does not fit");
             return fail(FaultKind::Memory, 1 << lane, message);
         }
-        Ok(sampled)
+        Ok((view, sampled))
     }
 
-    pub(super) fn texture(&mut self) -> Checked {
-        if self.uses_quad() && !matches!(self.launch.program.stage, Stage::Fragment { .. }) {
-            return self.illegal("only a fragment shader has quads to find a level from");
-        }
-        let words = self.texture_words()?;
+    fn texels(&self, words: &[(Word, Value)]) -> Checked<[Row; 4]> {
         let skipped = if self.has(Mod::Nodep) { self.threads.helpers } else { 0 };
         let mut channels = [Row::POISON; 4];
         for lane in each(self.lanes & !skipped) {
-            let request = Request { step: self, words: &words, lane };
-            let sampled = self.find_texture(request.word(Word::Handle), lane)?;
-            let answer = match self.instruction.opcode {
-                Opcode::Tld => request.fetch(sampled.texture),
+            let request = Request { step: self, words, lane };
+            let (_, sampled) = self.find_texture(request.word(Word::Handle), lane)?;
+            let answer = match self.instruction().opcode {
+                Opcode::Tld => request.fetch(sampled),
                 Opcode::Txq => request.query(sampled.texture),
                 _ => request.sample(sampled),
             };
@@ -253,11 +268,6 @@ impl Step<'_> {
                 row.set(lane, value);
             }
         }
-        let wanted: ArrayVec<_, 4> =
-            each(self.immediate(2)? & 0xf).map(|at| channels[at]).collect();
-        let (first, second) = wanted.split_at(wanted.len().min(2));
-        self.write_words(0, first)?;
-        self.write_words(1, second)?;
-        self.write(2, Row::POISON)
+        Ok(channels)
     }
 }

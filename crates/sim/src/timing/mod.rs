@@ -4,14 +4,13 @@
 //! join. Time spent in other paths or warps, or at a wait, never counts: hardware does not promise it.
 //! Two accesses conflict only if they share a lane, or the register is uniform.
 //!
-//! The accesses are those that the instruction made as it ran, so they do not depend on the operand
+//! The accesses are those that the instruction's definition makes, so they do not depend on the operand
 //! table that the compiler's scheduler reads.
 
 mod distances;
 mod reuse;
 mod scoreboards;
 
-use arrayvec::ArrayVec;
 use sassafras_isa::{Instruction, Reg};
 use sassafras_sm::{Pipe, SCOREBOARDS, Sm};
 
@@ -33,10 +32,15 @@ pub struct Access {
 /// The registers that an instruction touched, its guard apart.
 #[derive(Debug, Default)]
 pub struct Footprint {
-    pub reads: ArrayVec<Access, 16>,
-    pub writes: ArrayVec<Access, 8>,
+    pub reads: Vec<Access>,
+    pub writes: Vec<Access>,
     /// The waits of a `DEPBAR`: a mask of scoreboards, and the operations that may stay pending.
-    pub waits: ArrayVec<(u8, u32), 2>,
+    pub waits: Vec<(u8, u32)>,
+}
+
+impl Footprint {
+    /// That of an instruction whose guard holds in no lane.
+    pub const NONE: &Self = &Self { reads: Vec::new(), writes: Vec::new(), waits: Vec::new() };
 }
 
 /// An instruction as one path ran it.

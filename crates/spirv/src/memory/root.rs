@@ -43,7 +43,9 @@ impl Translator<'_> {
             return self.derive_layout(push_constants).map_err(|problem| entry.blame(problem));
         };
         self.reflection.layout = layout.clone();
-        self.shader().convention = Convention::Driver;
+        if !layout.root_in_parameters() {
+            self.shader().convention = Convention::Driver;
+        }
         Ok(())
     }
 
