@@ -1,6 +1,7 @@
 //! `sassafras compile`.
 
 use std::collections::HashSet;
+use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
@@ -9,9 +10,9 @@ use serde::Serialize;
 
 use crate::failure::{Failure, Status, catch, printable};
 use crate::files::{self, STANDARD_STREAM};
-use crate::module;
 use crate::settings::Settings;
 use crate::source::Source;
+use crate::{batch, module};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -24,6 +25,9 @@ pub struct Args {
     /// What to write
     #[arg(long, value_enum, default_value_t = Emit::Sass)]
     emit: Emit,
+    /// How many shaders to compile at once [default: one for each core]
+    #[arg(short, long, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
     #[command(flatten)]
     settings: Settings,
     #[command(flatten)]
@@ -82,10 +86,21 @@ fn json_line(object: &impl Serialize) -> Vec<u8> {
 pub fn run(args: &Args) -> Result<Status, Failure> {
     let options = args.module.options()?;
     let targets = args.targets()?;
+    let takes_turns = args.settings.prints() || args.files.iter().any(|it| files::is_standard(it));
+    let jobs = if takes_turns { Some(NonZeroUsize::MIN) } else { args.jobs };
+    let emit = |path: &PathBuf| catch(|| args.emit(path, &options));
+    batch::in_order(&args.files, jobs, emit, |outputs| write(args, &targets, outputs))?
+}
+
+fn write(
+    args: &Args,
+    targets: &[PathBuf],
+    outputs: impl Iterator<Item = Result<Vec<u8>, Failure>>,
+) -> Result<Status, Failure> {
     let is_shared = !args.writes_to_folder() && !files::is_standard(&args.output);
     let (mut status, mut shared) = (Status::Done, Vec::new());
-    for (path, target) in args.files.iter().zip(&targets) {
-        let bytes = match catch(|| args.emit(path, &options)) {
+    for ((path, target), output) in args.files.iter().zip(targets).zip(outputs) {
+        let bytes = match output {
             Ok(bytes) => bytes,
             Err(failure) if failure.ends_command() => return Err(failure),
             Err(failure) => {

@@ -1,10 +1,10 @@
 //! What goes wrong, how it is shown, and the exit status that it leads to.
 
+use std::cell::Cell;
 use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};
 use std::panic::{self, AssertUnwindSafe};
 use std::path::Path;
-use std::sync::Mutex;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 use sassafras::ErrorKind;
@@ -181,16 +181,16 @@ pub fn note(text: impl Display) {
     _ = writeln!(io::stderr(), "{text}");
 }
 
-/// What the last panic said, and where.
-static LAST_PANIC: Mutex<String> = Mutex::new(String::new());
+thread_local! {
+    /// What this thread's last panic said, and where.
+    static LAST_PANIC: Cell<String> = const { Cell::new(String::new()) };
+}
 
 /// Keeps panics for [`catch`] to report. With `RUST_BACKTRACE` set they are printed as usual too.
 pub fn take_over_panics() {
     let usual = panic::take_hook();
     panic::set_hook(Box::new(move |info| {
-        if let Ok(mut last) = LAST_PANIC.lock() {
-            *last = info.to_string().replacen('\n', " ", 1);
-        }
+        LAST_PANIC.set(info.to_string().replacen('\n', " ", 1));
         if std::env::var_os("RUST_BACKTRACE").is_some_and(|value| value != "0") {
             usual(info);
         }
@@ -199,10 +199,8 @@ pub fn take_over_panics() {
 
 /// Turns a panic in `work` into a compiler fault.
 pub fn catch<T>(work: impl FnOnce() -> Result<T, Failure>) -> Result<T, Failure> {
-    panic::catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| {
-        let said = LAST_PANIC.lock().map(|last| last.clone());
-        Err(Failure::new(Status::Fault, said.unwrap_or_default()))
-    })
+    panic::catch_unwind(AssertUnwindSafe(work))
+        .unwrap_or_else(|_| Err(Failure::new(Status::Fault, LAST_PANIC.take())))
 }
 
 #[cfg(test)]

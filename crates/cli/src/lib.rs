@@ -2,6 +2,7 @@
 //!
 //! Internal to sassafras: only the command's flags, output formats and exit statuses are stable.
 
+mod batch;
 mod compile;
 mod disasm;
 mod failure;

@@ -50,6 +50,11 @@ fn pass_names(every: bool) -> PossibleValuesParser {
 }
 
 impl Settings {
+    /// Whether compiling writes to standard error.
+    pub fn prints(&self) -> bool {
+        self.time_passes || !self.print_after.is_empty()
+    }
+
     /// Compiles `shader`, which was read from `source`.
     pub fn compile(&self, source: &Source, shader: &Shader, sm: Sm) -> Result<Compiled, Failure> {
         let options = Options::new(sm).max_regs(self.max_regs).min_warps(self.min_warps);
