@@ -24,7 +24,8 @@ pub struct Stats {
     pub shared_bytes: u32,
     /// Moves from a register to a register of any file. A swap counts as three.
     pub copies: u32,
-    /// An estimate of the cycles for one warp to issue each instruction once.
+    /// An estimate of the cycles that one warp takes alone: its stalls, and its waits at typical
+    /// latencies. Each loop counts as 8 rounds, and both sides of a branch count.
     pub cycles: u64,
 }
 

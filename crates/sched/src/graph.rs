@@ -37,7 +37,7 @@ fn transfers(code: &[Instruction]) -> Vec<(usize, usize)> {
 }
 
 /// The second half of each of the sorted pairs that start with `key`.
-fn paired_with(pairs: &[(usize, usize)], key: usize) -> impl Iterator<Item = usize> {
+pub(crate) fn paired_with(pairs: &[(usize, usize)], key: usize) -> impl Iterator<Item = usize> {
     let rest = &pairs[pairs.partition_point(|&(first, _)| first < key)..];
     rest.iter().take_while(move |&&(first, _)| first == key).map(|&(_, second)| second)
 }

@@ -7,6 +7,7 @@
 
 mod access;
 mod cycles;
+mod frequency;
 mod graph;
 mod hazards;
 mod reuse;
@@ -15,6 +16,7 @@ mod set;
 mod stalls;
 
 pub use cycles::estimate_cycles;
+pub use frequency::{LOOP_TRIPS, frequencies};
 pub use hazards::{Hazard, check_hazards};
 pub use reuse::set_reuse_flags;
 use sassafras_isa::Instruction;

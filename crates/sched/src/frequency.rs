@@ -1,0 +1,140 @@
+//! How often each instruction of flat code is taken to run, going by its loops and calls alone.
+//!
+//! Loops are found in the control-flow graph, not in the order of the code, so no layout can hide or
+//! feign one. Each target of a back edge in a depth-first walk heads a loop: the blocks below it in
+//! the walk that reach it again.
+
+use sassafras_isa::{Instruction, Opcode};
+
+use crate::graph::{Graph, falls_through, paired_with};
+
+/// How often a loop is taken to run each time that it is entered.
+pub const LOOP_TRIPS: u64 = 8;
+
+/// For each instruction: [`LOOP_TRIPS`] to the power of its loop depth, times the frequency of the
+/// calls of its function. Both sides of a branch count in full, and code that nothing reaches is 0.
+pub fn frequencies(code: &[Instruction]) -> Vec<u64> {
+    let graph = Graph::new(code);
+    let blocks = of_blocks(code, &graph).into_iter().enumerate();
+    blocks.flat_map(|(block, often)| graph.instructions(block).map(move |_| often)).collect()
+}
+
+pub(crate) fn of_blocks(code: &[Instruction], graph: &Graph) -> Vec<u64> {
+    let count = graph.block_count();
+    let mut walk = Walk {
+        code,
+        graph,
+        visits: vec![None; count],
+        finished: Vec::with_capacity(count),
+        edges: Vec::with_capacity(2 * count),
+        calls: Vec::new(),
+    };
+    if count > 0 {
+        walk.function(0);
+    }
+    let mut next = 0;
+    while let Some(&(_, callee)) = walk.calls.get(next) {
+        walk.function(callee);
+        next += 1;
+    }
+    let (mut within, entries) = (walk.within_functions(), walk.visits);
+    let function = |block: usize| entries[block].map_or(0, |visit| visit.function);
+    // No function calls itself, so as many rounds as calls are nested settle every one.
+    let mut called = vec![0_u64; count];
+    for _ in 0..=walk.calls.len() {
+        let mut sums: Vec<u64> = (0..count).map(|block| u64::from(block == 0)).collect();
+        for &(site, callee) in &walk.calls {
+            let often = within[site].saturating_mul(called[function(site)]);
+            sums[callee] = sums[callee].saturating_add(often);
+        }
+        if std::mem::replace(&mut called, sums) == called || walk.calls.is_empty() {
+            break;
+        }
+    }
+    for (block, often) in within.iter_mut().enumerate() {
+        *often = often.saturating_mul(called[function(block)]);
+    }
+    within
+}
+
+#[derive(Clone, Copy)]
+struct Visit {
+    /// The first block of the function.
+    function: usize,
+    /// The blocks below this one in the walk finish from here on, and this one at `last`.
+    first: usize,
+    last: usize,
+}
+
+struct Walk<'a> {
+    code: &'a [Instruction],
+    graph: &'a Graph,
+    visits: Vec<Option<Visit>>,
+    finished: Vec<usize>,
+    /// As (target, source).
+    edges: Vec<(usize, usize)>,
+    /// As (calling block, callee's first block).
+    calls: Vec<(usize, usize)>,
+}
+
+impl Walk<'_> {
+    fn function(&mut self, function: usize) {
+        let mut stack = vec![(function, false)];
+        while let Some((block, is_done)) = stack.pop() {
+            let now = self.finished.len();
+            match &mut self.visits[block] {
+                Some(visit) if is_done => {
+                    visit.last = now;
+                    self.finished.push(block);
+                }
+                Some(_) => {}
+                unseen @ None => {
+                    *unseen = Some(Visit { function, first: now, last: now });
+                    stack.push((block, true));
+                    self.leave(block, |next| stack.push((next, false)));
+                }
+            }
+        }
+    }
+
+    /// Follows the edges that stay in the block's function. A call comes back, and a return ends it.
+    fn leave(&mut self, block: usize, mut follow: impl FnMut(usize)) {
+        let successors = self.graph.successors(self.code, block);
+        let mut edge = |next| {
+            self.edges.push((next, block));
+            follow(next)
+        };
+        let after = Some(block + 1).filter(|&next| next < self.graph.block_count());
+        let last = &self.code[self.graph.instructions(block).end - 1];
+        match last.opcode {
+            Opcode::Call => {
+                self.calls.extend(successors.last().map(|callee| (block, callee)));
+                after.into_iter().for_each(edge)
+            }
+            Opcode::Ret => after.filter(|_| falls_through(last)).into_iter().for_each(edge),
+            _ => successors.for_each(&mut edge),
+        }
+    }
+
+    /// How often each block runs for each run of its function.
+    fn within_functions(&mut self) -> Vec<u64> {
+        self.edges.sort_unstable();
+        let mut often: Vec<u64> = self.visits.iter().map(|it| it.is_some().into()).collect();
+        let mut last_loop = vec![None; often.len()];
+        let mut pending = Vec::new();
+        for &header in &self.finished {
+            let [first, last] = self.visits[header].map_or([0; 2], |it| [it.first, it.last]);
+            let is_below = |block: &usize| {
+                self.visits[*block].is_some_and(|visit| (first..=last).contains(&visit.last))
+            };
+            pending.extend(paired_with(&self.edges, header).filter(is_below));
+            while let Some(block) = pending.pop() {
+                if last_loop[block].replace(header) != Some(header) {
+                    often[block] = often[block].saturating_mul(LOOP_TRIPS);
+                    pending.extend(paired_with(&self.edges, block).filter(is_below));
+                }
+            }
+        }
+        often
+    }
+}
