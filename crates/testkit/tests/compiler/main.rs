@@ -14,6 +14,7 @@ mod operations;
 mod patterns;
 mod pins;
 mod planted;
+mod record;
 mod refusals;
 mod selected;
 mod spills;
