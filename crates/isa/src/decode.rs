@@ -32,6 +32,27 @@ pub fn decode(sm: Sm, word: u128, index: u32) -> Result<Instruction, DecodeError
     Err(DecodeError { index, word, cause })
 }
 
+/// Decodes another compiler's word as far as the table explains it.
+///
+/// A word that [`decode`] accepts gives the same instruction. In any other, the opcode, the guard, the
+/// target and the scheduling fields hold, but a suffix may be missing and an operand may be misread.
+pub fn decode_loosely(sm: Sm, word: u128, index: u32) -> Result<Instruction, DecodeError> {
+    let code = CODE.read(word) as u16;
+    let rows = &candidates(sm)[usize::from(code)];
+    let reader = |&(opcode, layout, form)| (opcode, Reader { layout, form, word, index });
+    let unexplained = |(opcode, reader): &(Opcode, Reader)| match reader.instruction(*opcode) {
+        Ok(_) => 0,
+        Err(Cause::StrayBits(bits)) => bits.count_ones(),
+        Err(_) => u128::BITS,
+    };
+    let nearest = match &rows[..] {
+        [only] => Some(reader(only)),
+        _ => rows.iter().map(reader).min_by_key(unexplained),
+    };
+    let read = nearest.ok_or(Cause::UnknownOpcode(code)).and_then(|(opcode, it)| it.fields(opcode));
+    read.map(|(instruction, _)| instruction).map_err(|cause| DecodeError { index, word, cause })
+}
+
 /// Decodes a whole program.
 pub fn decode_all(sm: Sm, code: &[u8]) -> Result<Vec<Instruction>, DecodeError> {
     let (words, rest) = code.as_chunks::<INSTRUCTION_BYTES>();
@@ -87,11 +108,25 @@ struct Reader {
 
 impl Reader {
     fn instruction(&self, opcode: Opcode) -> Result<Instruction, Cause> {
-        let mut instruction = opcode.entry().blank();
+        let (instruction, unknown) = self.fields(opcode)?;
+        if unknown != 0 {
+            return Err(Cause::UnknownSuffix(unknown));
+        }
+        let again =
+            encode(self.layout.sm, &instruction, self.index).map_err(|error| error.cause)?;
+        if again == self.word { Ok(instruction) } else { Err(Cause::StrayBits(again ^ self.word)) }
+    }
+
+    /// What the row's fields hold, and the bits of the first suffix that has no known value.
+    fn fields(&self, opcode: Opcode) -> Result<(Instruction, u128), Cause> {
+        let (mut instruction, mut unknown) = (opcode.entry().blank(), None);
         for suffix in self.layout.suffixes() {
             let stored = self.word & suffix.mask;
             let choice = suffix.choices.iter().find(|it| u128::from(it.1) << suffix.at == stored);
-            let (mods, ..) = choice.ok_or(Cause::UnknownSuffix(suffix.mask))?;
+            let Some((mods, ..)) = choice else {
+                unknown.get_or_insert(suffix.mask);
+                continue;
+            };
             instruction.mods = mods.iter().fold(instruction.mods, |mods, &added| mods | added);
         }
         for field in self.layout.fields().copied().chain([self.layout.guard()]) {
@@ -104,9 +139,7 @@ impl Reader {
             instruction.guard = Guard::ALWAYS;
         }
         instruction.control = self.control();
-        let again =
-            encode(self.layout.sm, &instruction, self.index).map_err(|error| error.cause)?;
-        if again == self.word { Ok(instruction) } else { Err(Cause::StrayBits(again ^ self.word)) }
+        Ok((instruction, unknown.unwrap_or(0)))
     }
 
     fn control(&self) -> Control {

@@ -23,7 +23,7 @@ mod row;
 pub mod special;
 mod table;
 
-pub use decode::{decode, decode_all};
+pub use decode::{decode, decode_all, decode_loosely};
 pub use encode::{encode, encode_all};
 pub use error::{Cause, DecodeError, EncodeError};
 pub use examples::examples;

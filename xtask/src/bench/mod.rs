@@ -31,8 +31,9 @@ pub struct Args {
     /// Every table if left out.
     #[command(subcommand)]
     table: Option<Table>,
-    #[arg(long, global = true, default_value_t)]
-    sm: Sm,
+    /// The SM version [default: 86, and for `nak` 75 too].
+    #[arg(long, global = true)]
+    sm: Option<Sm>,
     /// Makes no release build. Counts stay right, but times mean little.
     #[arg(long, global = true)]
     this_build: bool,
@@ -78,22 +79,24 @@ pub fn run(args: &Args) -> Result<()> {
 
 /// Each table gets a process, and so the build that it needs.
 fn run_all(args: &Args) -> Result<()> {
-    let (shell, xtask, sm) = (Shell::new()?, env::current_exe()?, args.sm.to_string());
+    let (shell, xtask) = (Shell::new()?, env::current_exe()?);
+    let sm = &args.sm.map(|sm| format!("--sm={sm}"));
     let this_build = args.this_build.then_some("--this-build");
     for table in Table::augment_subcommands(Command::default()).get_subcommands() {
         let name = table.get_name();
         println!("== {name}");
-        cmd!(shell, "{xtask} bench {name} --sm {sm} {this_build...}").quiet().run()?;
+        cmd!(shell, "{xtask} bench {name} {sm...} {this_build...}").quiet().run()?;
         println!();
     }
     Ok(())
 }
 
 impl Table {
-    fn print(&self, sm: Sm) -> Result<()> {
+    fn print(&self, chosen: Option<Sm>) -> Result<()> {
+        let sm = chosen.unwrap_or_default();
         match self {
             Self::Speed(args) => speed::run(sm, args),
-            Self::Nak(args) => nak::run(sm, args),
+            Self::Nak(args) => nak::run(chosen, args),
             Self::Spills => spills::run(sm),
             Self::Techniques => techniques::run(sm),
             #[cfg(feature = "regalloc2")]

@@ -127,6 +127,8 @@ impl Drop for Device {
 /// Destroys the objects of one run, the last first.
 pub struct Scope<'d> {
     pub raw: &'d ash::Device,
+    /// Where new pipelines are kept, unless it is null.
+    pub cache: vk::PipelineCache,
     cleanups: RefCell<Vec<Box<dyn FnOnce() + 'd>>>,
 }
 
@@ -134,7 +136,7 @@ type Destroy<T> = unsafe fn(&ash::Device, T, Option<&vk::AllocationCallbacks>);
 
 impl<'d> Scope<'d> {
     pub fn new(device: &'d Device) -> Self {
-        Self { raw: &device.raw, cleanups: RefCell::default() }
+        Self { raw: &device.raw, cache: vk::PipelineCache::null(), cleanups: RefCell::default() }
     }
 
     /// Takes charge of a new object.

@@ -103,8 +103,7 @@ impl Scope<'_> {
         let info =
             vk::ComputePipelineCreateInfo::default().stage(stage).layout(layout.raw).flags(flags);
         // SAFETY: the layout was made from the shader's own resources.
-        let made =
-            unsafe { self.raw.create_compute_pipelines(vk::PipelineCache::null(), &[info], None) };
+        let made = unsafe { self.raw.create_compute_pipelines(self.cache, &[info], None) };
         self.own(made.map(|all| all[0]).map_err(|(_, error)| error), Device::destroy_pipeline)
     }
 
@@ -116,8 +115,7 @@ impl Scope<'_> {
         info: vk::GraphicsPipelineCreateInfo,
     ) -> Result<vk::Pipeline> {
         // SAFETY: the caller's promise.
-        let made =
-            unsafe { self.raw.create_graphics_pipelines(vk::PipelineCache::null(), &[info], None) };
+        let made = unsafe { self.raw.create_graphics_pipelines(self.cache, &[info], None) };
         self.own(made.map(|all| all[0]).map_err(|(_, error)| error), Device::destroy_pipeline)
     }
 }

@@ -23,6 +23,8 @@ pub struct DriverFigures {
     pub time: Duration,
     /// The driver's statistics, under its own names.
     pub counts: BTreeMap<String, u64>,
+    /// The data of a pipeline cache that holds only this pipeline, and so its code.
+    pub cache: Vec<u8>,
 }
 
 impl DriverCompiler {
@@ -47,14 +49,20 @@ impl DriverCompiler {
             resources.iter().map(|it| (it, it.count.unwrap_or(UNSIZED_ARRAY))).collect();
         let outer = Scope::new(&self.0);
         let (layout, shader) = (outer.layout(&counted)?, outer.shader(&module)?);
-        let mut figures = DriverFigures { time: Duration::MAX, counts: BTreeMap::new() };
+        let mut figures =
+            DriverFigures { time: Duration::MAX, counts: BTreeMap::new(), cache: Vec::new() };
         for _ in 0..runs {
-            // Destroying the pipeline also takes it out of the driver's cache.
-            let scope = Scope::new(&self.0);
+            // Each run has an empty cache, so each compiles.
+            let mut scope = Scope::new(&self.0);
+            // SAFETY: the default describes an empty cache.
+            let cache = unsafe { scope.raw.create_pipeline_cache(&Default::default(), None) };
+            scope.cache = scope.own(cache, ash::Device::destroy_pipeline_cache)?;
             let start = clock()?;
             let pipeline = compile(&scope, module.stage, &shader, &layout)?;
             figures.time = figures.time.min(clock()? - start);
             figures.counts = self.statistics(pipeline)?;
+            // SAFETY: the scope keeps the cache alive.
+            figures.cache = unsafe { scope.raw.get_pipeline_cache_data(scope.cache) }?;
         }
         Ok(figures)
     }

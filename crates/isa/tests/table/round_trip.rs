@@ -3,7 +3,9 @@
 use std::collections::HashSet;
 
 use pretty_assertions::assert_eq;
-use sassafras_isa::{Instruction, Opcode, decode, decode_all, encode, encode_all, examples};
+use sassafras_isa::{
+    Instruction, Opcode, decode, decode_all, decode_loosely, encode, encode_all, examples,
+};
 use sassafras_sm::Sm;
 use strum::VariantArray;
 
@@ -38,6 +40,24 @@ fn no_bit_is_ignored() {
                 assert!(!other.display(sm).to_string().contains("illegal"));
             }
         }
+    }
+}
+
+#[test]
+fn loose_decoding_agrees_and_overlooks_a_stray_bit() {
+    const UNUSED_BIT: u128 = 1 << 127;
+    for sm in [Sm::Sm75, Sm::Sm86] {
+        for instruction in varied(sm, 4) {
+            let word = encode(sm, &instruction, 0).unwrap();
+            assert_eq!(decode_loosely(sm, word, 0).unwrap(), instruction);
+            assert!(decode(sm, word | UNUSED_BIT, 0).is_err());
+            let loose = decode_loosely(sm, word | UNUSED_BIT, 0).unwrap();
+            assert_eq!(
+                (loose.control, loose.pipe(sm)),
+                (instruction.control, instruction.pipe(sm))
+            );
+        }
+        assert!(decode_loosely(sm, 0, 0).is_err());
     }
 }
 
