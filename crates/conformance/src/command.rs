@@ -1,7 +1,7 @@
 //! `cargo xtask lavapipe`: which cases run, and under which settings.
 
 use std::ops::Range;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use anyhow::{Result, ensure};
@@ -69,7 +69,7 @@ enum Suite {
 /// Where the outside tools and shaders are.
 pub struct Places<'a> {
     /// Holds `bin/glslang` and its libraries.
-    pub shader_tools: &'a Path,
+    pub shader_tools: PathBuf,
     /// The Vulkan loader, which the environment has pointed at lavapipe.
     pub loader: PathBuf,
     /// Fetches the corpus.
@@ -102,7 +102,7 @@ pub fn run(args: &Args, places: Places) -> Result<()> {
     cases.iter_mut().for_each(|case| case.directives.extend([" ", &args.with]));
     let cases = args.shard.unwrap_or_default().take(cases);
     ensure!(!cases.is_empty(), "there is no such case");
-    let toolchain = Toolchain::open(places.shader_tools)?;
+    let toolchain = Toolchain::open(&places.shader_tools)?;
     let judge = Judge { toolchain, loader: places.loader, evidence: places.evidence };
     args.check_all(&judge, &cases)?;
     if args.suite == Suite::Quick { args.check_planted(&judge) } else { Ok(()) }

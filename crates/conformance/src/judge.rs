@@ -95,7 +95,7 @@ impl Judge {
     }
 }
 
-fn read(words: Vec<u32>, directives: &Directives) -> Result<Module> {
+pub fn read(words: Vec<u32>, directives: &Directives) -> Result<Module> {
     let mut module = Module::new(words, directives.get("entry"))?;
     for pair in directives.get("spec").into_iter().flat_map(|all| all.split(',')) {
         let (id, value) = pair.split_once(':').context("write `spec=ID:VALUE,...`")?;

@@ -35,6 +35,8 @@ pub enum Style {
     Memory,
     /// As NVK has it: each set is a constant bank, and so is each uniform buffer of a graphics stage.
     Banks,
+    /// As `memory`, with the root table among CUDA's parameters, so that the code can be a cubin.
+    Parameters,
 }
 
 /// The layout with the indirection that NVK gives a module.
@@ -46,6 +48,9 @@ pub fn layout_like_nvk(spirv: &[u8]) -> Result<Layout> {
 pub fn driver_layout(module: &Module, resources: &[Resource], style: Style) -> Layout {
     let root = |offset| Location::Root { offset };
     let mut layout = Layout::new().with_push_constants(root(PUSH_CONSTANTS));
+    if style == Style::Parameters {
+        layout = layout.with_root_in_parameters();
+    }
     for (value, offset) in DRIVER_VALUES {
         layout = layout.with_driver_value(value, root(offset));
     }

@@ -17,10 +17,14 @@ mod layouts;
 mod module;
 mod number;
 mod ours;
+mod portable;
+mod race;
 mod toolchain;
 mod vulkan;
 
 pub use command::{Args, Places, run};
 pub use failures::{Failures, Shard, catch_panic};
 pub use layouts::layout_like_nvk;
+pub use portable::{PortableCase, portable_cases};
+pub use race::{Race, Racer, Time};
 pub use vulkan::{DriverCompiler, DriverFigures};

@@ -6,6 +6,7 @@ use sassafras_sm::WARP_LANES;
 use sassafras_workload::{Outcome, Work, Workload};
 
 use crate::row::each;
+use crate::speed::Trace;
 use crate::warp::{Launch, Tally, first_lanes};
 use crate::workgroup::Workgroup;
 use crate::{Banks, Buffer, Fault, Kernel, Memory, Options, Program, Run, Stage, View};
@@ -13,18 +14,29 @@ use crate::{Banks, Buffer, Fault, Kernel, Memory, Options, Program, Run, Stage, 
 /// Runs `program` on `workload`. In strict mode it stops at the first thing that hardware would not
 /// be sure to do as written.
 pub fn run(program: &Program, workload: &Workload, options: &Options) -> Result<Run, Fault> {
+    run_kernel(&Kernel::new(program, options.mode)?, program, workload, options, &mut None)
+}
+
+/// `kernel` is made from `program`. If there is a `trace`, the run is added to it.
+pub(crate) fn run_kernel(
+    kernel: &Kernel,
+    program: &Program,
+    workload: &Workload,
+    options: &Options,
+    trace: &mut Option<Trace>,
+) -> Result<Run, Fault> {
     let (grid, invocations) = shape(&program.stage, &workload.work)?;
-    let kernel = Kernel::new(program, options.mode)?;
     workload.check().map_err(Fault::launch)?;
     let data = Data::new(workload).ok_or_else(|| Fault::launch("the workload is too large"))?;
     let launch = Launch {
-        kernel: &kernel,
+        kernel,
         memory: &data.memory,
-        banks: &banks(&kernel, program, workload, grid),
+        banks: &banks(kernel, program, workload, grid),
         work: &workload.work,
         options,
     };
     let (mut workgroup, mut outputs) = (Workgroup::new(&launch), Vec::new());
+    workgroup.common.trace = trace.take();
     for id in workgroups(grid) {
         let threads = kernel.threads();
         let threads = invocations.map_or(threads, |all| threads.min(all - id[0] * threads));
@@ -39,6 +51,7 @@ pub fn run(program: &Program, workload: &Workload, options: &Options) -> Result<
         outputs,
         textures: data.views.iter().map(|view| view.buffer.to_vec()).collect(),
     };
+    *trace = workgroup.common.trace;
     let Tally { counts, profile, distances } = workgroup.common.tally;
     Ok(Run { outcome, counts, profile, distances })
 }

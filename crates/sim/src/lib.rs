@@ -7,7 +7,8 @@
 //! into workgroups (`launch`, `dispatch`), a workgroup into warps (`workgroup`), and a warp into paths,
 //! which are the sets of lanes that run together (`paths`). An instruction takes effect at once. In
 //! strict mode, `timing` then checks that hardware would have given the same values: that every
-//! register it touched was far enough from its last use, or was waited for.
+//! register it touched was far enough from its last use, or was waited for. [`estimate`] replays a
+//! strict run on a model of an SM, to say how long it would take (`speed`).
 
 mod dispatch;
 mod exec;
@@ -22,6 +23,7 @@ mod registers;
 mod rounding;
 mod row;
 mod samples;
+mod speed;
 mod timing;
 mod view;
 mod warp;
@@ -33,5 +35,6 @@ pub use kernel::Kernel;
 pub use launch::run;
 pub use memory::Banks;
 pub use program::{Counts, Interpolation, Mode, Options, Order, Program, Run, Stage, Usage};
+pub use speed::{Estimate, estimate};
 pub use timing::{Dependence, DependenceKind, Sighting, Sightings};
 pub use view::{Channel, View};

@@ -10,6 +10,7 @@ use crate::memory::Words;
 use crate::paths::{Flow, Paths};
 use crate::registers::Registers;
 use crate::row::{LANES, Lanes, Row, lanes_where};
+use crate::speed::Trace;
 use crate::timing::{Clock, Footprint, Issue, Timeline};
 use crate::{
     Banks, Counts, Fault, FaultKind, Kernel, Memory, Mode, Options, Sightings, Site, Stage, Usage,
@@ -35,6 +36,7 @@ pub struct Tally {
 pub struct Common {
     pub shared: Words,
     pub tally: Tally,
+    pub trace: Option<Trace>,
 }
 
 impl Common {
@@ -44,6 +46,7 @@ impl Common {
         Self {
             shared: Words::new(kernel.shared_bytes, kernel.mode),
             tally: Tally { counts: Counts::ZERO, profile, distances: Sightings::new() },
+            trace: None,
         }
     }
 }
@@ -206,6 +209,9 @@ fn observe(
     clock.issue(&issue);
     tally.counts.issued[instruction.opcode as usize] += 1;
     tally.profile[index].issued += 1;
+    if let Some(trace) = &mut step.common.trace {
+        trace.issue(step.threads.warp, index, lanes != 0);
+    }
     step.threads.registers.forget_temporaries();
     Ok(())
 }

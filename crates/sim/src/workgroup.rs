@@ -35,6 +35,7 @@ impl<'a> Workgroup<'a> {
     /// that its warps issued.
     pub fn run(&mut self, id: [u32; 3], threads: u32) -> Result<u64, Fault> {
         self.common.shared.reset();
+        self.common.trace.iter_mut().for_each(|trace| trace.start_workgroup(self.warps.len()));
         self.warps.iter_mut().for_each(|warp| warp.reset(self.launch, id, threads));
         let mut steps = 0;
         while self.warps.iter().any(|warp| warp.paths.alive() != 0) {

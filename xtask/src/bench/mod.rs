@@ -4,10 +4,12 @@
 //! again in a release build, with the cargo feature that the table needs.
 
 mod nak;
+mod runtime;
 #[cfg(feature = "regalloc2")]
 mod scalar;
 #[cfg(feature = "peak-memory")]
 mod scaling;
+mod simulator;
 mod speed;
 mod spills;
 mod techniques;
@@ -31,7 +33,7 @@ pub struct Args {
     /// Every table if left out.
     #[command(subcommand)]
     table: Option<Table>,
-    /// The SM version [default: 86, and for `nak` 75 too].
+    /// The SM version [default: 86; `nak` and `runtime` take several].
     #[arg(long, global = true)]
     sm: Option<Sm>,
     /// Makes no release build. Counts stay right, but times mean little.
@@ -45,6 +47,10 @@ enum Table {
     Speed(speed::Args),
     /// Compile time and code for the corpus of real shaders, beside NAK.
     Nak(nak::Args),
+    /// Simulated run time of the compute samples, beside ptxas's code.
+    Runtime(runtime::Args),
+    /// The simulator's own speed on llama.cpp's matrix-vector shaders, beside lavapipe.
+    Simulator(simulator::Args),
     /// Executed spill traffic and instructions under tight budgets, beside ptxas.
     Spills,
     /// What each of the allocator's optional techniques buys.
@@ -65,7 +71,7 @@ enum Table {
 
 pub fn run(args: &Args) -> Result<()> {
     let Some(table) = &args.table else { return run_all(args) };
-    if args.this_build || matches!(table, Table::Spills) {
+    if args.this_build || matches!(table, Table::Spills | Table::Runtime(_)) {
         return table.print(args.sm);
     }
     // Timed tables share one build, but for that which counts allocations.
@@ -97,6 +103,8 @@ impl Table {
         match self {
             Self::Speed(args) => speed::run(sm, args),
             Self::Nak(args) => nak::run(chosen, args),
+            Self::Runtime(args) => runtime::run(chosen, args),
+            Self::Simulator(args) => simulator::run(sm, args),
             Self::Spills => spills::run(sm),
             Self::Techniques => techniques::run(sm),
             #[cfg(feature = "regalloc2")]

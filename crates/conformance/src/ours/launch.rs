@@ -1,10 +1,11 @@
 //! Does a driver's job: puts descriptors, push constants and its own values where a layout says.
 
+use anyhow::{Context, Result};
 use ash::vk;
-use sassafras::spirv::{Descriptor, DriverValue, Layout, Location};
+use sassafras::spirv::{Descriptor, DriverValue, Location};
 use sassafras_ir::{ParamType, Shader};
 use sassafras_workload as run;
-use sassafras_workload::{Arg, Workload, buffer_address, sampler_handle, texture_handle};
+use sassafras_workload::{Arg, Workload, sampler_handle, texture_handle};
 use spirv::Dim;
 
 use super::graphics::{self, SAMPLE_POSITIONS};
@@ -22,15 +23,23 @@ struct Tables<'a> {
     pointers: Vec<(u32, usize)>,
     workload: Workload,
     inputs: &'a Inputs<'a>,
+    address: &'a dyn Fn(usize) -> u64,
 }
 
-pub fn workload(shader: &Shader, layout: &Layout, inputs: &Inputs) -> Workload {
+/// `address` says where each of the workload's buffers is.
+pub fn workload(
+    shader: &sassafras::Shader,
+    inputs: &Inputs,
+    address: &dyn Fn(usize) -> u64,
+) -> Result<Workload> {
+    let (layout, shader) =
+        (&shader.reflection().context("there is no reflection")?.layout, shader.ir());
     let workload = Workload {
-        buffers: inputs.linked(buffer_address),
+        buffers: inputs.linked(address),
         textures: inputs.images.iter().map(texture).collect(),
         ..Workload::new(graphics::work(shader, &inputs.work))
     };
-    let mut tables = Tables { root: Vec::new(), pointers: Vec::new(), workload, inputs };
+    let mut tables = Tables { root: Vec::new(), pointers: Vec::new(), workload, inputs, address };
     if let Some(at) = layout.push_constants() {
         let push = tables.workload.buffers[0][..inputs.buffers[0].range].to_vec();
         tables.put(at, 0, &push);
@@ -46,7 +55,7 @@ pub fn workload(shader: &Shader, layout: &Layout, inputs: &Inputs) -> Workload {
                 .for_each(|(index, item)| tables.describe(descriptor, index, item));
         }
     }
-    tables.finish(shader)
+    Ok(tables.finish(shader))
 }
 
 fn driver_value(value: DriverValue, inputs: &Inputs) -> Vec<u32> {
@@ -88,7 +97,7 @@ impl Tables<'_> {
         if known.is_none() {
             self.workload.buffers.push(Vec::new());
             self.pointers.push((pointer, index));
-            self.put(Location::Root { offset: pointer }, 0, &buffer_address(index).to_le_bytes());
+            self.put(Location::Root { offset: pointer }, 0, &(self.address)(index).to_le_bytes());
         }
         &mut self.workload.buffers[index]
     }
@@ -97,7 +106,7 @@ impl Tables<'_> {
         match (descriptor, item.buffer) {
             (Descriptor::Buffer { at, stride, dynamic_offset }, Some(buffer)) => {
                 let lowered = dynamic_offset.map_or(0, |_| DYNAMIC_OFFSET.into());
-                self.put(at, index * stride, &(buffer_address(buffer) - lowered).to_le_bytes());
+                self.put(at, index * stride, &((self.address)(buffer) - lowered).to_le_bytes());
                 self.put(
                     at,
                     index * stride + 8,

@@ -1,15 +1,16 @@
 //! Runs a case through our compiler: on the simulator, or from the front end on the interpreter.
 
+mod device;
 mod graphics;
 mod launch;
 
 use std::fmt;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use clap::ValueEnum;
 use sassafras::{Options, Shader, Sm, compile, spirv};
 use sassafras_sim::Order;
-use sassafras_workload::{Outcome, Workload};
+use sassafras_workload::{Outcome, Workload, buffer_address};
 
 use crate::inputs::{Inputs, Results};
 use crate::layouts::{Style, driver_layout};
@@ -59,8 +60,7 @@ impl<'a> Ours<'a> {
             options = options.layout(driver_layout(module, &module.resources()?, setting.style));
         }
         let shader = Shader::from_spirv(&to_bytes(words), &options)?;
-        let layout = &shader.reflection().context("there is no reflection")?.layout;
-        let workload = launch::workload(shader.ir(), layout, inputs);
+        let workload = launch::workload(&shader, inputs, &buffer_address)?;
         Ok(Self { shader, workload, module, inputs, setting })
     }
 

@@ -44,6 +44,18 @@ impl Driver {
         module: &Module,
         inputs: &Inputs,
     ) -> Result<Results> {
+        Ok(self.run_with(name, toolchain, module, inputs, |submit| submit())?.0)
+    }
+
+    /// `drive` submits the recorded commands as often as it likes.
+    pub fn run_with<T>(
+        &self,
+        name: &str,
+        toolchain: &Toolchain,
+        module: &Module,
+        inputs: &Inputs,
+        drive: impl FnOnce(&dyn Fn() -> Result<()>) -> Result<T>,
+    ) -> Result<(Results, T)> {
         let run = Run::new(&self.0, toolchain, inputs)?;
         let linked = inputs.linked(|index| run.buffers[index].address);
         run.buffers.iter().zip(&linked).for_each(|(buffer, bytes)| buffer.write(bytes));
@@ -61,11 +73,13 @@ impl Driver {
         for (image, placed) in inputs.images.iter().zip(&run.images).filter(|it| it.0.is_output()) {
             run.scope.download(run.commands, image, placed);
         }
-        run.submit(self.0.queue, name)?;
+        // SAFETY: the commands are being recorded.
+        unsafe { run.scope.raw.end_command_buffer(run.commands)? };
+        let driven = drive(&|| run.submit(self.0.queue, name))?;
         let mut buffers: Vec<_> = run.buffers.iter().map(Mapped::read).collect();
         inputs.unlink(&mut buffers);
         let images = run.images.iter().map(|placed| placed.texels.read()).collect();
-        Ok(Results { buffers, images, outputs: outputs() })
+        Ok((Results { buffers, images, outputs: outputs() }, driven))
     }
 }
 
@@ -217,7 +231,6 @@ impl<'a> Run<'a> {
         let raw = self.scope.raw;
         // SAFETY: all that the commands use lives as long as the scope.
         let waited = unsafe {
-            raw.end_command_buffer(self.commands)?;
             let done = self
                 .scope
                 .own(raw.create_fence(&Default::default(), None), ash::Device::destroy_fence)?;

@@ -117,6 +117,7 @@ impl Planner<'_> {
                 let Reach { offsets, lanes, .. } = step.reach(&address, lanes)?;
                 end = each(lanes).map(|lane| offsets.values[lane] + size.bytes).fold(0, u32::max);
             }
+            step.trace(&address, false);
             let tally = &mut step.common.tally;
             let usage = &mut tally.profile[step.index];
             usage.bytes += bytes;

@@ -7,7 +7,7 @@ use super::{Planner, Step, Suffixes};
 use crate::fault::{Checked, fail};
 use crate::memory::{DESCRIPTOR, STACK_TOP, Size, Words, constant_address, fits, flaw};
 use crate::registers::Value;
-use crate::row::{Lanes, Row, join, lanes_where, mask, split};
+use crate::row::{Lanes, Row, each, join, lanes_where, mask, split};
 use crate::{Buffer, FaultKind};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -195,6 +195,19 @@ impl<'a> Step<'a> {
             Space::Global => join(low, high).wrapping_add_signed(address.offset.into()),
             Space::Constant(_) => constant_address(low, address.offset).into(),
             _ => low.wrapping_add_signed(address.offset).into(),
+        }
+    }
+
+    /// Adds an access to the run's trace, if it has one.
+    pub(super) fn trace(&mut self, address: &Address, lanes_take_turns: bool) {
+        let traced = if self.common.trace.is_some() { self.lanes } else { 0 };
+        let addresses: Vec<_> = each(traced).map(|it| self.address_of(address, it)).collect();
+        let Some(trace) = &mut self.common.trace else { return };
+        let (all, bytes) = (addresses.into_iter(), address.size.bytes);
+        match address.space {
+            Space::Global => trace.global(all),
+            Space::Local => trace.local(each(self.lanes).zip(all), bytes),
+            _ => trace.shared(all, bytes, lanes_take_turns),
         }
     }
 

@@ -82,7 +82,10 @@ impl Planner<'_> {
         address: Address,
         new: impl Fn(&Step, usize, Option<u64>) -> Option<u64> + Shared,
     ) -> [Value; 2] {
+        // Counting lanes is one operation for all of them.
+        let takes_turns = !self.has(Mod::Popc);
         self.compute(move |step| {
+            step.trace(&address, takes_turns);
             let _turn = (address.space == Space::Global).then(|| step.launch.memory.exclusive());
             let lanes = step.writers(address.space);
             let mut old = [Row::ZERO.poisoned_in(!lanes), Row::ZERO];
