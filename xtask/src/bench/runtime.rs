@@ -25,7 +25,7 @@ pub struct Args {
     /// Takes only the samples whose names contain one of these.
     filters: Vec<String>,
     /// Writes both listings of each sample in this folder. Each instruction has the number of times
-    /// that it was issued, and the mean cycles since its warp's previous one.
+    /// that it was issued, and the mean cycles for which stalls and waits held it.
     #[arg(long, value_name = "FOLDER")]
     listings: Option<PathBuf>,
 }

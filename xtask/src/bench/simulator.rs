@@ -64,8 +64,8 @@ pub fn run(sm: Sm, args: &Args) -> Result<()> {
 fn directives(matrix: &str, vector: &str) -> String {
     let (weights_in_a_block, most_rows) = match matrix {
         "f32" | "f16" => (1, 2),
-        // Some of its values are NaNs, and the others should be of like size.
-        "bf16" => return directives("f16", vector) + " $#0=0x3f00..0x4000",
+        // They are declared as integers. These are the numbers from 0.5 to 4.
+        "bf16" => return directives("f16", vector) + " $#0=16128..16512",
         "nvfp4" => (64, 4),
         "iq4_nl" => (32, 4),
         _ if matrix.starts_with("iq") || matrix.ends_with("_k") => (256, 4),

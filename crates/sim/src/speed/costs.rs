@@ -1,7 +1,7 @@
 //! What each instruction asks of the model.
 //!
-//! Throughputs are those that NVIDIA states for each chip. Latencies are round figures of the size
-//! that microbenchmarks report, and are the same on every SM. None was measured here.
+//! An instruction holds its pipe for the least stall that ptxas leaves between two of its kind. The
+//! pipes for f16 and f64, and all latencies, are estimates. Nothing here was measured on a GPU.
 
 use sassafras_isa::{Control, Mod, Opcode};
 use sassafras_sm::{Pipe, RegFile, Sm};
@@ -29,11 +29,13 @@ pub enum Port {
     Alu,
     /// f32 and f16 arithmetic, and integer multiplication.
     Fma,
-    /// From SM86, a second pipe for f32 arithmetic. Before, that for f16.
+    /// From SM86, a second pipe for f32 arithmetic, which on SM120 also moves and compares. Before,
+    /// the pipe for f16.
     SecondFma,
     Special,
     Double,
     Uniform,
+    Constant,
     /// The way to memory and to the other units that the schedulers share.
     Addresses,
     Branch,
@@ -117,8 +119,9 @@ fn ports(plan: &Plan, sm: Sm) -> (&'static [Port], u64) {
     let has_two_fmas = !matches!(sm, Sm::Sm70 | Sm::Sm75 | Sm::Sm80);
     let is_integer = matches!(plan.instruction.opcode, Opcode::Imad | Opcode::Idp | Opcode::Viadd);
     match plan.pipe {
-        Alu | Select | Vote => (&[Port::Alu], 2),
-        Pair | Add64 | Compare64 => (&[Port::Alu], 4),
+        Select if sm == Sm::Sm120 => (&[Port::SecondFma, Port::Alu], 2),
+        Alu | Select | Vote | Pair => (&[Port::Alu], 2),
+        Add64 | Compare64 => (&[Port::Alu], 4),
         Fma if has_two_fmas && !is_integer => (&[Port::SecondFma, Port::Fma], 2),
         Fma => (&[Port::Fma], 2),
         WideMultiply | WideLow | WideAddendHigh => (&[Port::Fma], 4),
@@ -129,11 +132,11 @@ fn ports(plan: &Plan, sm: Sm) -> (&'static [Port], u64) {
             Sm::Sm70 | Sm::Sm80 => (&[Port::Double], 4),
             _ => (&[Port::Double], 64),
         },
-        Uniform | UniformMove | UniformConstant | UniformVote | ToUniform | UniformLoad => {
-            (&[Port::Uniform], 2)
-        }
+        UniformConstant => (&[Port::Uniform], 1),
+        Constant => (&[Port::Constant], 8),
+        Uniform | UniformMove | UniformVote | ToUniform | UniformLoad => (&[Port::Uniform], 2),
         Special => (&[Port::Special], 8),
-        System | Constant | Shared | Memory | Texture | Surface => (&[Port::Addresses], 4),
+        System | Shared | Memory | Texture | Surface => (&[Port::Addresses], 4),
         Control | BarrierMove => (&[Port::Branch], 1),
     }
 }

@@ -28,7 +28,8 @@ pub struct Estimate {
     pub resident_warps: u32,
     /// The name of each resource, with the share of the cycles in which it was busy.
     pub loads: Vec<(&'static str, f64)>,
-    /// For each instruction, the mean cycles from a warp's previous instruction to it.
+    /// For each instruction, the mean cycles from a warp's previous instruction until its stall,
+    /// its scoreboards and any barrier let it issue.
     pub delays: Vec<f64>,
 }
 

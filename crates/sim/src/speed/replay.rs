@@ -21,7 +21,7 @@ pub struct Totals {
     pub cycles: u64,
     /// The cycles in which each resource was busy, as a mean over the schedulers if each has one.
     pub busy: Vec<(&'static str, f64)>,
-    /// For each instruction, the cycles since its warps' previous instructions.
+    /// For each instruction, the cycles from its warps' previous instructions until it was ready.
     pub delays: Vec<u64>,
 }
 
@@ -144,7 +144,7 @@ impl Machine<'_> {
         {
             scoreboard.into_iter().for_each(|number| warp.pending[usize::from(number)].push(done));
         }
-        self.delays[event.index as usize] += now - warp.issued_at;
+        self.delays[event.index as usize] += warp.ready_at - warp.issued_at;
         (warp.events, warp.issued_at, warp.ready_at) = (rest, now, NEVER);
         match rest.first() {
             Some(next) if !(cost.is_barrier && event.has_run) => {
