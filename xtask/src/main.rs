@@ -13,6 +13,8 @@ mod nvdisasm;
 mod plant;
 mod ptxas_runs;
 mod tools;
+#[cfg(unix)]
+mod vulkan;
 
 use std::ffi::OsString;
 use std::path::Path;
@@ -47,6 +49,16 @@ enum Task {
     Plant(plant::Args),
     /// Builds one self-contained program that runs the samples and random kernels on a GPU.
     HwTest(hw_test::Args),
+    /// Builds the Vulkan driver, and runs a command against it and no other driver.
+    #[cfg(unix)]
+    Vulkan(vulkan::Args),
+    /// Runs the driver's own tests, vulkaninfo, wgpu, ncnn and llama.cpp's tests against the driver.
+    #[cfg(unix)]
+    Clients(vulkan::clients::Args),
+    /// Fetches a real program and its data, and runs it on the Vulkan driver.
+    #[cfg(unix)]
+    #[command(subcommand)]
+    Demo(vulkan::demo::Demo),
     /// Measures compile time and code, beside other compilers and with techniques switched off.
     #[cfg(unix)]
     Bench(bench::Args),
@@ -67,6 +79,12 @@ impl Task {
             Self::Fuzz(args) => fuzz::run(&args),
             Self::Plant(args) => plant::run(&args),
             Self::HwTest(args) => hw_test::run(&args),
+            #[cfg(unix)]
+            Self::Vulkan(args) => vulkan::run(&args),
+            #[cfg(unix)]
+            Self::Clients(args) => vulkan::clients::run(&args),
+            #[cfg(unix)]
+            Self::Demo(demo) => demo.run(),
             #[cfg(unix)]
             Self::Bench(args) => bench::run(&args),
         }

@@ -12,12 +12,7 @@ use object::{LittleEndian as LE, SectionIndex};
 use regex_lite::Regex;
 use xshell::{Shell, cmd};
 
-use crate::tools::{GLSLANG, Package};
-
-const LLAMA: Package = Package(
-    "llama.cpp-9222-cpu_mkl_h261e0c4_0",
-    "4d5b097a4996dc407c01f4ff3351a88e0763b392f8547f2b7fa16a18b049be2c",
-);
+use crate::tools::{GLSLANG, LLAMA_CPP};
 
 /// Families of element types, as the patterns name them.
 const FAMILIES: [(&str, &str); 4] = [
@@ -77,7 +72,7 @@ const VARIANTS: &[(&str, &str, &str)] = &[
 ];
 
 pub fn build(out: &Path) -> Result<()> {
-    let library = LLAMA.read("lib/libggml-vulkan.so.0.12.0")?;
+    let library = LLAMA_CPP.read("lib/libggml-vulkan.so.0.12.0")?;
     let modules = modules(&library)?;
     let (shell, optimiser) = (Shell::new()?, GLSLANG.path()?.with_file_name("spirv-opt"));
     for (suffix, pattern, values) in VARIANTS {

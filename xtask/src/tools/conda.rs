@@ -76,7 +76,7 @@ impl Bundle {
         build_once(&folder, |staging| {
             self.0.par_iter().try_for_each(|package| {
                 package.visit(|entry| {
-                    if is_program_or_library(&entry.path()?) {
+                    if is_needed(&entry.path()?) {
                         entry.unpack_in(staging)?;
                     }
                     Ok(true)
@@ -87,9 +87,13 @@ impl Bundle {
     }
 }
 
-fn is_program_or_library(path: &Path) -> bool {
+/// Programs, shared libraries, the manifests of Vulkan layers, and headers that are in no subfolder.
+fn is_needed(path: &Path) -> bool {
     let is_library = path.parent() == Some(Path::new("lib"));
-    path.starts_with("bin") || is_library && path.to_string_lossy().contains(".so")
+    path.starts_with("bin")
+        || path.starts_with("share/vulkan")
+        || path.parent() == Some(Path::new("include"))
+        || is_library && path.to_string_lossy().contains(".so")
 }
 
 /// Makes `folder` with `fill` unless it exists. It appears whole or not at all.

@@ -15,6 +15,7 @@ use std::{fmt, fs};
 use anyhow::{Context, Result, ensure};
 use conda::Bundle;
 pub use conda::{Package, build_once};
+pub use pins::{LLAMA_CPP, MODEL_CONVERTER};
 use python::Wheels;
 use sassafras_sm::Sm;
 use tempfile::{NamedTempFile, TempDir};
@@ -58,7 +59,12 @@ pub const LAVAPIPE: Tool =
     Tool { name: "libvulkan_lvp.so", origin: Origin::In("lib", pins::VULKAN) };
 /// ncnn and numpy lie beside it.
 pub const WGPU: Tool = Tool { name: "wgpu", origin: Origin::Python(pins::PYTHON_CLIENTS) };
-pub const ALL: &[Tool] = &[PTXAS, NVDISASM, CUOBJDUMP, GLSLANG, LAVAPIPE, WGPU];
+/// The Vulkan loader and the validation layer are in the same bundle.
+pub const VULKANINFO: Tool =
+    Tool { name: "vulkaninfo", origin: Origin::In("bin", pins::VULKAN_TOOLS) };
+/// ggml's libraries and headers are in the same bundle.
+pub const LLAMA: Tool = Tool { name: "llama-simple", origin: Origin::In("bin", pins::LLAMA) };
+pub const ALL: &[Tool] = &[PTXAS, NVDISASM, CUOBJDUMP, GLSLANG, LAVAPIPE, VULKANINFO, LLAMA, WGPU];
 
 const fn alone(name: &'static str, package: &'static str, sha256: &'static str) -> Tool {
     Tool { name, origin: Origin::Alone(Package(package, sha256)) }
@@ -97,6 +103,12 @@ impl Tool {
     /// Where the program is, after fetching it if need be.
     pub fn path(&self) -> Result<PathBuf> {
         self.fetch().with_context(|| format!("cannot fetch {self}"))
+    }
+
+    /// The folder that holds `bin` and `lib`, or Python's packages.
+    pub fn home(&self) -> Result<PathBuf> {
+        let levels = if matches!(self.origin, Origin::In(..)) { 2 } else { 1 };
+        Ok(self.path()?.ancestors().nth(levels).context("the tool is in no folder")?.into())
     }
 
     /// Runs the program on a file that holds `input`, and gives what it prints.

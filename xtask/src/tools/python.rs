@@ -1,8 +1,11 @@
 //! Packages of PyPI, pinned by version and installed with the system's Python.
 
-use std::path::PathBuf;
+use std::fs;
+use std::io::Read;
+use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail, ensure};
+use flate2::read::GzDecoder;
 use sha2::{Digest, Sha256};
 use xshell::{Shell, cmd};
 
@@ -29,5 +32,37 @@ impl Wheels {
             install.quiet().run().context("pip failed")
         })?;
         Ok(folder)
+    }
+}
+
+/// A package's name and version, and the SHA-256 of its source archive.
+pub struct SourceArchive(pub &'static str, pub &'static str, pub &'static str);
+
+impl SourceArchive {
+    /// The contents of the file whose path ends in `path`.
+    pub fn read(&self, path: &str) -> Result<Vec<u8>> {
+        let (Self(name, version, sha256), shell) = (self, Shell::new()?);
+        let folder = shell.create_temp_dir()?;
+        eprintln!("fetching the source of {name} {version}");
+        cmd!(
+            shell,
+            "python3 -m pip download --quiet --no-deps --no-binary={name} {name}=={version}"
+        )
+        .args(["--disable-pip-version-check", "--dest"])
+        .arg(folder.path())
+        .quiet()
+        .run()?;
+        let archive =
+            fs::read(shell.read_dir(folder.path())?.first().context("pip saved nothing")?)?;
+        let digest = format!("{:x}", Sha256::digest(&archive));
+        ensure!(digest == *sha256, "the source of {name} has the SHA-256 {digest}, not {sha256}");
+        for entry in tar::Archive::new(GzDecoder::new(&archive[..])).entries()? {
+            let (mut entry, mut contents) = (entry?, Vec::new());
+            if entry.path()?.ends_with(Path::new(path)) {
+                entry.read_to_end(&mut contents)?;
+                return Ok(contents);
+            }
+        }
+        bail!("the source of {name} has no {path}")
     }
 }
