@@ -12,7 +12,10 @@ use clap::builder::PossibleValuesParser;
 use xshell::{Shell, cmd};
 
 use crate::Task;
-use crate::tools::{self, CUOBJDUMP, GLSLANG, LAVAPIPE, NVDISASM, PTXAS, Tool};
+use crate::tools::{
+    self, CC, CUOBJDUMP, GLSLANG, LAVAPIPE, LINTERS, NVDISASM, PKG_CONFIG, PTXAS, PYTHON, Tool,
+    VALGRIND,
+};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -45,7 +48,9 @@ const fn task(name: &'static str, arguments: &'static str, needs: &'static [Tool
 const STEPS: &[Step] = &[
     cargo("format", "fmt --all --check"),
     cargo("clippy", "clippy --workspace --all-targets --all-features --locked -- -D warnings"),
+    task("lint", "lint", &[LINTERS, PYTHON]),
     cargo("tests", "test --workspace --locked --quiet"),
+    task("c-api", "c-api --dev", &[GLSLANG, CC, PKG_CONFIG, VALGRIND, PYTHON]),
     task("table", "judge table", &[NVDISASM]),
     task("words", "judge words", &[PTXAS, NVDISASM]),
     task("hw-test", "hw-test --device sim --count 100", &[]),

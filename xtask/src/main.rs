@@ -2,12 +2,15 @@
 
 #[cfg(unix)]
 mod bench;
+#[cfg(unix)]
+mod c_api;
 mod checks;
 mod corpus;
 mod fuzz;
 mod hw_test;
 mod judges;
 mod lavapipe;
+mod lint;
 mod matrix;
 mod nvdisasm;
 mod plant;
@@ -59,6 +62,11 @@ enum Task {
     #[cfg(unix)]
     #[command(subcommand)]
     Demo(vulkan::demo::Demo),
+    /// Installs the C library into `target/c-api`, and uses it from C and from Python.
+    #[cfg(unix)]
+    CApi(c_api::Args),
+    /// Runs ruff and mypy on the Python source, and clang-tidy on the C source.
+    Lint,
     /// Measures compile time and code, beside other compilers and with techniques switched off.
     #[cfg(unix)]
     Bench(bench::Args),
@@ -85,6 +93,9 @@ impl Task {
             Self::Clients(args) => vulkan::clients::run(&args),
             #[cfg(unix)]
             Self::Demo(demo) => demo.run(),
+            #[cfg(unix)]
+            Self::CApi(args) => c_api::run(&args),
+            Self::Lint => lint::run(),
             #[cfg(unix)]
             Self::Bench(args) => bench::run(&args),
         }

@@ -35,6 +35,8 @@ enum Origin {
     In(&'static str, Bundle),
     /// A Python package, which is a folder of this name.
     Python(Wheels),
+    /// A program that the system must have on its path.
+    System,
 }
 
 pub const PTXAS: Tool = alone(
@@ -64,7 +66,16 @@ pub const VULKANINFO: Tool =
     Tool { name: "vulkaninfo", origin: Origin::In("bin", pins::VULKAN_TOOLS) };
 /// ggml's libraries and headers are in the same bundle.
 pub const LLAMA: Tool = Tool { name: "llama-simple", origin: Origin::In("bin", pins::LLAMA) };
-pub const ALL: &[Tool] = &[PTXAS, NVDISASM, CUOBJDUMP, GLSLANG, LAVAPIPE, VULKANINFO, LLAMA, WGPU];
+/// ruff and clang-tidy lie beside it.
+pub const LINTERS: Tool = Tool { name: "mypy", origin: Origin::Python(pins::LINTERS) };
+pub const CC: Tool = Tool { name: "cc", origin: Origin::System };
+pub const PKG_CONFIG: Tool = Tool { name: "pkg-config", origin: Origin::System };
+pub const PYTHON: Tool = Tool { name: "python3", origin: Origin::System };
+pub const VALGRIND: Tool = Tool { name: "valgrind", origin: Origin::System };
+pub const ALL: &[Tool] = &[
+    PTXAS, NVDISASM, CUOBJDUMP, GLSLANG, LAVAPIPE, VULKANINFO, LLAMA, WGPU, LINTERS, CC,
+    PKG_CONFIG, PYTHON, VALGRIND,
+];
 
 const fn alone(name: &'static str, package: &'static str, sha256: &'static str) -> Tool {
     Tool { name, origin: Origin::Alone(Package(package, sha256)) }
@@ -129,6 +140,7 @@ impl Tool {
         let package = match &self.origin {
             Origin::In(inner, bundle) => return Ok(bundle.folder()?.join(inner).join(self.name)),
             Origin::Python(wheels) => return Ok(wheels.folder()?.join(self.name)),
+            Origin::System => return which::which(self.name).context("install it on the system"),
             Origin::Alone(package) => package,
         };
         let home = folder().join(package.0);

@@ -84,3 +84,9 @@ pub const PYTHON_CLIENTS: Wheels = Wheels(&[
     "wgpu==0.32.0", "cffi==2.1.1", "pycparser==3.12", "rendercanvas==3.1.2",
     "ncnn==1.0.20261020", "numpy==2.4.6",
 ]);
+
+#[rustfmt::skip]
+pub const LINTERS: Wheels = Wheels(&[
+    "ruff==0.17.8", "clang-tidy==23.1.7", "mypy==2.5.0", "ast-serialize==0.13.1", "librt==0.17.0",
+    "mypy-extensions==1.2.0", "pathspec==1.1.1", "typing-extensions==4.16.0",
+]);
