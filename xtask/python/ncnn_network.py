@@ -31,7 +31,7 @@ def write_model(folder: Path, random: np.random.Generator) -> None:
     with (folder / "net.bin").open("wb") as file:
         for weights, biases in WEIGHTS:
             # A tag of zero says that 32-bit floats follow.
-            values = [[0], random.normal(0, (biases / weights) ** 0.5, weights + biases)]
+            values = [np.zeros(1), random.normal(0, (biases / weights) ** 0.5, weights + biases)]
             file.write(np.concatenate(values).astype(np.float32).tobytes())
 
 

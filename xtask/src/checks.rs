@@ -14,7 +14,7 @@ use xshell::{Shell, cmd};
 use crate::Task;
 use crate::tools::{
     self, CC, CUOBJDUMP, GLSLANG, LAVAPIPE, LINTERS, NVDISASM, PKG_CONFIG, PTXAS, PYTHON, Tool,
-    VALGRIND,
+    VALGRIND, WGPU,
 };
 
 #[derive(clap::Args)]
@@ -48,7 +48,7 @@ const fn task(name: &'static str, arguments: &'static str, needs: &'static [Tool
 const STEPS: &[Step] = &[
     cargo("format", "fmt --all --check"),
     cargo("clippy", "clippy --workspace --all-targets --all-features --locked -- -D warnings"),
-    task("lint", "lint", &[LINTERS, PYTHON]),
+    task("lint", "lint", &[LINTERS, PYTHON, WGPU]),
     cargo("tests", "test --workspace --locked --quiet"),
     task("c-api", "c-api --dev", &[GLSLANG, CC, PKG_CONFIG, VALGRIND, PYTHON]),
     task("table", "judge table", &[NVDISASM]),

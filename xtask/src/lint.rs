@@ -6,13 +6,15 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use xshell::{Shell, cmd};
 
-use crate::tools::{LINTERS, PYTHON};
+use crate::tools::{LINTERS, PYTHON, WGPU};
 
 pub fn run() -> Result<()> {
     let (shell, python, mypy) = (Shell::new()?, PYTHON.path()?, LINTERS.path()?);
     let wheels = mypy.parent().context("the linters are in no folder")?;
     shell.change_dir(crate::root());
-    shell.set_var("PYTHONPATH", wheels);
+    // mypy reads the types of what the scripts import.
+    let imported = WGPU.path()?.with_file_name("");
+    shell.set_var("PYTHONPATH", std::env::join_paths([wheels, &imported])?);
     let (ruff, tidy) = (wheels.join("bin/ruff"), wheels.join("clang_tidy/data/bin/clang-tidy"));
     let (scripts, programs) = (&sources(crate::root(), "py")?, &sources(crate::root(), "c")?);
     let runs = [
