@@ -52,6 +52,8 @@ pub struct Inst {
     /// Machine IR only: cheap, and with the same one result wherever in the invocation it runs. It
     /// reads at most one value, which is recomputable too. Running it again can replace a reload.
     pub recomputable: bool,
+    /// Machine IR only: the [`crate::Access::alias_set`] of an access to memory.
+    pub alias_set: u16,
     first: u32,
     sources: u32,
     results: u16,
@@ -144,6 +146,7 @@ impl Function {
             pos,
             float: FloatMode::empty(),
             recomputable: false,
+            alias_set: 0,
             first,
             sources: args.len() as u32,
             results,

@@ -2,6 +2,7 @@
 
 use arrayvec::ArrayVec;
 use sassafras_isa::{Mods, Opcode};
+use sassafras_sm::Sm;
 use strum::{EnumString, IntoStaticStr, VariantArray};
 
 use crate::{Access, Arith, AtomicOp, Block, Image, Scope, Type};
@@ -168,6 +169,11 @@ impl Op {
     /// Whether a portable operation can have a guard.
     pub const fn takes_guard(self) -> bool {
         matches!(self, Self::Load(_) | Self::Store(_) | Self::Demote)
+    }
+
+    /// Whether a machine instruction reads its general registers some time after it is issued.
+    pub fn reads_late(self, sm: Sm) -> bool {
+        matches!(self, Self::Machine(opcode, mods) if sm.needs_scoreboard(opcode.pipe(mods, false)))
     }
 
     /// Where a load, a store or an atomic goes.

@@ -3,7 +3,7 @@
 use sassafras_sm::{Pipe, RegFile, Sm};
 
 use crate::field::{File, Kind};
-use crate::{Instruction, Mod, Opcode, Operand, Reg, Slot};
+use crate::{Instruction, Mod, Mods, Opcode, Operand, Reg, Slot};
 
 /// A run of registers that an instruction reads.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -24,6 +24,18 @@ impl Opcode {
     /// Whether `sm` has the instruction in any form.
     pub fn exists(self, sm: Sm) -> bool {
         self.entry().layouts(sm).next().is_some()
+    }
+
+    /// The group whose timing the instruction has, unless its integers have 64 bits.
+    pub fn pipe(self, mods: Mods, is_uniform: bool) -> Pipe {
+        let entry = self.entry();
+        match entry.pipe {
+            _ if is_uniform => entry.uniform_pipe,
+            Pipe::Fma if mods.has(Mod::Wide) || mods.has(Mod::Hi) => Pipe::WideMultiply,
+            Pipe::Half if mods.has(Mod::Mma) => Pipe::HalfMma,
+            Pipe::Half if mods.has(Mod::F32) => Pipe::HalfToSingle,
+            pipe => pipe,
+        }
     }
 
     /// Whether `sm` has the instruction with a uniform first result, for some suffixes at least.
@@ -76,14 +88,8 @@ impl Instruction {
 
     /// The group whose timing the instruction has.
     pub fn pipe(&self, _sm: Sm) -> Pipe {
-        let entry = self.opcode.entry();
-        let has = |suffix| self.mods.has(suffix);
         let is_64_bit = || self.width(Slot::Result(0)).max(self.width(Slot::Source(0))) == 2;
-        match entry.pipe {
-            _ if self.is_uniform() => entry.uniform_pipe,
-            Pipe::Fma if has(Mod::Wide) || has(Mod::Hi) => Pipe::WideMultiply,
-            Pipe::Half if has(Mod::Mma) => Pipe::HalfMma,
-            Pipe::Half if has(Mod::F32) => Pipe::HalfToSingle,
+        match self.opcode.pipe(self.mods, self.is_uniform()) {
             Pipe::Alu | Pipe::Select if is_64_bit() => match self.opcode {
                 Opcode::Cs2r => Pipe::Pair,
                 Opcode::Isetp | Opcode::Imnmx => Pipe::Compare64,

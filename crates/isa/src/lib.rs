@@ -8,6 +8,7 @@
 
 pub mod attribute;
 mod decode;
+mod effect;
 mod encode;
 mod error;
 mod examples;
@@ -24,6 +25,7 @@ pub mod special;
 mod table;
 
 pub use decode::{decode, decode_all, decode_loosely};
+pub use effect::{Effect, Memory};
 pub use encode::{encode, encode_all};
 pub use error::{Cause, DecodeError, EncodeError};
 pub use examples::examples;

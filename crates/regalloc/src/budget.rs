@@ -53,7 +53,7 @@ impl Budget {
 ///
 /// A callee cannot know whether its callers will spill. A move between two barriers goes through a
 /// general register, which is saved in a slot if none is free.
-pub(crate) fn needs_stack(shader: &Shader) -> bool {
+pub fn needs_stack(shader: &Shader) -> bool {
     let function = &shader.function;
     let mut params = function.blocks.values().flat_map(|block| &block.params);
     shader.local.bytes() > 0
@@ -103,6 +103,10 @@ impl Registers {
             .max()
             .unwrap_or(0);
         Self { budget: *budget, ends: function.footprint, first_barrier, has_stack }
+    }
+
+    pub fn sm(&self) -> Sm {
+        self.budget.sm
     }
 
     pub fn end(&self, file: RegFile) -> u32 {

@@ -27,8 +27,8 @@ mod webs;
 use sassafras_ir::{Form, Problem, Shader};
 use sassafras_sm::RegFile;
 
-pub use self::budget::Budget;
-use self::budget::{Registers, needs_stack};
+use self::budget::Registers;
+pub use self::budget::{Budget, needs_stack};
 pub use self::check::check;
 use self::pressure::Analyses;
 pub use self::technique::{Event, Tally, Techniques};

@@ -23,6 +23,9 @@ pub(crate) struct Job<'a> {
     options: &'a Options,
     /// Under `check` and `annotate`: the functions as they were before allocation.
     selected: Vec<Function>,
+    /// Under `check`: the code as it was emitted. Each instruction's place there is in `places`.
+    unscheduled: Vec<sassafras_isa::Instruction>,
+    places: Vec<u32>,
 }
 
 impl<'a> Job<'a> {
@@ -47,12 +50,34 @@ impl<'a> Job<'a> {
             origins: Vec::new(),
             options,
             selected: Vec::new(),
+            unscheduled: Vec::new(),
+            places: Vec::new(),
         })
     }
 
     pub fn share_divisions(&mut self) {
         if select::expand_divisions(&mut self.shader, self.target.sm) {
             sassafras_opt::renumber(&mut self.shader);
+        }
+    }
+
+    pub fn schedule(&mut self) {
+        let Budget { sm, gprs, stack_pointer, reserved_uniforms } = self.allocator.budget;
+        let reserved = (stack_pointer.is_some() && regalloc::needs_stack(&self.shader)).into();
+        let budget =
+            sched::Budget { sm, gprs, reserved, reserved_uniforms: reserved_uniforms.into() };
+        sched::schedule(&mut self.shader, budget);
+    }
+
+    pub fn reschedule(&mut self) {
+        if self.options.check {
+            self.unscheduled = self.shader.code.clone();
+        }
+        self.places = sched::reschedule(&mut self.shader.code, self.timing);
+        if !self.origins.is_empty() {
+            let moved =
+                self.places.iter().map(|&at| std::mem::take(&mut self.origins[at as usize]));
+            self.origins = moved.collect();
         }
     }
 
@@ -78,6 +103,16 @@ impl<'a> Job<'a> {
 
     pub fn check_allocation(&self) -> Result<(), Problem> {
         regalloc::check(&self.selected, &self.shader, &self.allocator.budget)
+    }
+
+    pub fn check_moves(&self) -> Result<(), Problem> {
+        sched::check_moves(&self.unscheduled, &self.shader.code, &self.places, self.target.sm)
+            .map_err(|at| {
+                Problem::invalid(
+                    None,
+                    format!("instruction {at} no longer sees what it saw in its old place"),
+                )
+            })
     }
 
     pub fn check_hazards(&self) -> Result<(), Problem> {

@@ -59,6 +59,7 @@ const PASSES: &[Pass] = &[
     Pass::new("expand", Fit(|job| select::expand(&mut job.shader, job.target.sm))),
     Pass::new("normalize", Rewrite(|job| select::normalize(&mut job.shader))),
     Pass::new("select", Fit(|job| select::select(&mut job.shader, &job.target))),
+    Pass::new("schedule", Rewrite(|job| job.schedule())).optional(),
     Pass::new("placement", Enable(Techniques::PLACEMENT)).optional(),
     Pass::new("move-sets", Enable(Techniques::MOVE_SETS)).optional(),
     Pass::new("coalescing", Enable(Techniques::COALESCING)).optional(),
@@ -75,6 +76,9 @@ const PASSES: &[Pass] = &[
     Pass::new("slots", Rewrite(|job| job.allocator.place_slots(&mut job.shader)))
         .checked_by(|job| job.check_allocation()),
     Pass::new("emit", Fit(|job| job.emit())),
+    Pass::new("reschedule", Rewrite(|job| job.reschedule()))
+        .checked_by(|job| job.check_moves())
+        .optional(),
     Pass::new("timing", Rewrite(|job| sched::add_timing(&mut job.shader.code, job.timing)))
         .checked_by(|job| job.check_hazards()),
     Pass::new("reuse", Rewrite(|job| sched::set_reuse_flags(&mut job.shader.code, job.target.sm)))

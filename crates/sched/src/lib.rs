@@ -1,4 +1,5 @@
-//! The timing of flat machine code: scoreboards, stalls and reuse flags, and a check of all three.
+//! The order of instructions, before allocation and after it, and the timing of flat machine code:
+//! scoreboards, stalls and reuse flags, with a check of all three.
 //!
 //! Internal to sassafras.
 //!
@@ -6,18 +7,25 @@
 //! one that comes late by a scoreboard. Both must hold along every path through the code.
 
 mod access;
+mod after;
+mod before;
 mod cycles;
 mod frequency;
 mod graph;
 mod hazards;
+mod list;
+mod moves;
 mod reuse;
 mod scoreboards;
 mod set;
 mod stalls;
 
+pub use after::reschedule;
+pub use before::{Budget, schedule};
 pub use cycles::estimate_cycles;
 pub use frequency::{LOOP_TRIPS, frequencies};
 pub use hazards::{Hazard, check_hazards};
+pub use moves::check_moves;
 pub use reuse::set_reuse_flags;
 use sassafras_isa::Instruction;
 use sassafras_sm::Sm;

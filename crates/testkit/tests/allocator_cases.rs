@@ -49,10 +49,9 @@ fn check(path: &Path) {
         text.lines().filter_map(move |line| line.strip_prefix(key)).flat_map(str::split_whitespace)
     };
     let budget = words("// budget:").next().map(|count| count.parse().unwrap());
-    let options = words("// without:").fold(
-        Options::default().check(true).max_regs(budget).skip_pass("optimise"),
-        Options::skip_pass,
-    );
+    // The allocator gets the case as it is written.
+    let skipped = words("// without:").chain(["optimise", "schedule", "reschedule"]);
+    let options = skipped.fold(Options::default().check(true).max_regs(budget), Options::skip_pass);
     let shader = Shader::from_ron(&text).unwrap();
     let (compiled, cost) = run(&shader, &options);
 

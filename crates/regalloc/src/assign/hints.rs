@@ -167,6 +167,11 @@ impl Hints {
         (self.now + 1..self.last_live[value]).contains(&plain.wanted_at(register))
     }
 
+    /// Whether a write of `register` would have to wait for an earlier instruction.
+    pub fn is_busy(&self, plain: &Plain, register: u32) -> bool {
+        plain.busy_until(register) > self.now
+    }
+
     /// The best free register for `value` among those `allowed`, if any is free.
     pub fn choose(
         &self,
@@ -192,30 +197,62 @@ impl Hints {
                 is_aligned(first, vector.len())
                     && (first..).take(vector.len()).all(|register| is_spare(plain, register))
             };
-            let first = plain.free_registers().find(is_spare_run);
+            let is_idle_run = |first: &u32| {
+                is_spare_run(first) && !self.is_busy(plain, first + u32::from(slot.component))
+            };
+            let first = plain.free_registers().find(is_idle_run);
+            let first = first.or_else(|| plain.free_registers().find(is_spare_run));
             if let Some(first) = first {
-                for (register, sibling) in (first..)
-                    .zip(vector)
-                    .filter(|&(register, _)| register != first + u32::from(slot.component))
-                {
-                    let needed = sibling.value().and_then(|sibling| self.next_definition(sibling));
-                    plain.want(
-                        register,
-                        needed.map_or(slot.point - 1, |point| point.min(slot.point - 1)),
-                    );
-                }
                 return Some(first + u32::from(slot.component));
             }
         }
-        let spare = plain.free_registers().find(|&register| is_spare(plain, register));
-        spare.or_else(|| plain.free_registers().find(|&register| allowed(register)))
+        let is_idle = |register| !self.is_busy(plain, register) && is_spare(plain, register);
+        let first = |is_good: &dyn Fn(u32) -> bool| plain.free_registers().find(|&it| is_good(it));
+        first(&is_idle)
+            .or_else(|| first(&|register| is_spare(plain, register)))
+            .or_else(|| first(&allowed))
     }
 
     /// Puts a newly defined value in `register`, where the rest of its web will try to follow.
-    pub fn define(&mut self, plain: &mut Plain, value: Value, register: u32) {
+    pub fn define(&mut self, function: &Function, plain: &mut Plain, value: Value, register: u32) {
         plain.put(value, register);
+        self.keep_room_for_siblings(function, plain, value, register);
         if self.web(value).register.is_none_or(|own| own == register) {
             self.expect(plain, value, register);
+        }
+    }
+
+    /// If `register` suits the vector that the value is bound for, the rest of that run is wanted too.
+    fn keep_room_for_siblings(
+        &self,
+        function: &Function,
+        plain: &mut Plain,
+        value: Value,
+        register: u32,
+    ) {
+        let Some((vector, slot)) = self.vector(function, value) else { return };
+        let first = register.checked_sub(slot.component.into());
+        let Some(first) = first.filter(|&first| is_aligned(first, vector.len())) else { return };
+        for (other, sibling) in
+            (first..plain.end()).zip(vector).filter(|&(other, _)| other != register)
+        {
+            let needed = sibling.value().and_then(|sibling| self.next_definition(sibling));
+            if !(self.now + 1..slot.point).contains(&plain.wanted_at(other)) {
+                plain.want(other, needed.map_or(slot.point - 1, |point| point.min(slot.point - 1)));
+            }
+        }
+    }
+
+    /// Keeps each fixed register from the values that would be in it when it is first needed.
+    pub fn announce_fixed(&self, function: &Function, plain: &mut Plain) {
+        for value in function.values.ids().filter(|&value| self.web_of[value] == value) {
+            if let Some(register) = self.webs[value].register.filter(|&it| it < plain.end())
+                && function.file(value) == plain.file()
+                && let Some(point) = self.next_definition(value)
+                && !(1..point).contains(&plain.wanted_at(register))
+            {
+                plain.want(register, point);
+            }
         }
     }
 

@@ -31,6 +31,10 @@ use crate::{Analyses, Event, Tally, Techniques};
 
 /// A cycle of slots or barriers is held open in one, and a borrowed register saved in another.
 const SPARE_SLOTS: usize = 3;
+/// The instructions that are usually issued before one that reads late has read its sources,
+/// and before it has written its results.
+const LATE_READ_POINTS: u32 = 10;
+const LATE_WRITE_POINTS: u32 = 50;
 
 pub(crate) fn assign(
     function: &mut Function,
@@ -65,6 +69,7 @@ pub(crate) fn assign(
         tally,
         moves,
     };
+    assigner.hints.announce_fixed(assigner.function, &mut assigner.files[RegFile::R]);
     analyses.flow.loops.order().iter().try_for_each(|&block| assigner.assign_block(block))?;
 
     function.blocks.values_mut().for_each(|block| block.params.clear());
@@ -177,7 +182,12 @@ impl Assigner<'_> {
             let register = in_place
                 .map(|from| from.index)
                 .or_else(|| self.hints.choose(self.function, plain, value, |_| true));
-            self.hints.define(plain, value, register.expect("pressure is within the limit"));
+            self.hints.define(
+                self.function,
+                plain,
+                value,
+                register.expect("pressure is within the limit"),
+            );
         }
         let to = self.place_of(value).into();
         if to != from && !matches!(from, Source::Undef(_)) {
@@ -208,8 +218,24 @@ impl Assigner<'_> {
         self.release(false);
         self.place_results(inst);
         self.release(true);
+        self.note_late_accesses(inst);
         self.out.push(*inst);
         Ok(())
+    }
+
+    /// Overwriting a source of such an instruction, or a result that nothing reads, has to wait for it.
+    fn note_late_accesses(&mut self, inst: &Inst) {
+        if !inst.op.reads_late(self.registers.sm()) {
+            return;
+        }
+        let sources = self.function.sources(inst).iter().map(|it| (it, LATE_READ_POINTS));
+        let results = self.function.results(inst).iter().enumerate();
+        let dead = results.filter(|&(at, _)| self.analyses.is_dead(inst, at));
+        for (operand, points) in sources.chain(dead.map(|(_, it)| (it, LATE_WRITE_POINTS))) {
+            if let Source::Place(Place { file: RegFile::R, index }) = operand.source {
+                self.files[RegFile::R].keep_busy(index, self.hints.now + points);
+            }
+        }
     }
 
     /// Frees the registers of the leaving values that go early, or of those that go `late`.
@@ -291,7 +317,7 @@ impl Assigner<'_> {
                 let register =
                     register.or_else(|| self.hints.choose(self.function, plain, value, |_| true));
                 let register = register.expect("pressure is within the limit");
-                self.hints.define(plain, value, register);
+                self.hints.define(self.function, plain, value, register);
                 self.function.operands[at].source = plain.place(register).into();
                 self.leaving.extend(self.analyses.is_dead(inst, position).then_some((value, true)));
             }

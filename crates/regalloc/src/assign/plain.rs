@@ -13,6 +13,8 @@ pub(super) struct Plain {
     free: Vec<u64>,
     /// The point at which a hint will next want each register.
     wanted_at: Vec<u32>,
+    /// The point until which an instruction that has been issued may still touch each register.
+    busy_until: Vec<u32>,
 }
 
 fn ones(words: impl Iterator<Item = u64>) -> impl Iterator<Item = u32> {
@@ -36,6 +38,7 @@ impl Plain {
             free: usable.clone(),
             usable,
             wanted_at: vec![0; end as usize],
+            busy_until: vec![0; end as usize],
         }
     }
 
@@ -110,6 +113,15 @@ impl Plain {
 
     pub fn want(&mut self, register: u32, point: u32) {
         self.wanted_at[register as usize] = point;
+    }
+
+    pub fn keep_busy(&mut self, register: u32, until: u32) {
+        // A reserved register may lie past the end.
+        self.busy_until.get_mut(register as usize).into_iter().for_each(|point| *point = until);
+    }
+
+    pub fn busy_until(&self, register: u32) -> u32 {
+        self.busy_until[register as usize]
     }
 
     pub fn wanted_at(&self, register: u32) -> u32 {

@@ -14,7 +14,7 @@ use super::plain::Plain;
 use crate::demand::{Operands, is_pinned};
 
 /// A move, in the units of [`Planner::cost`]. Smaller costs only break ties.
-const MOVE: u32 = 8;
+const MOVE: u32 = 16;
 
 /// A set of registers of a file that has vectors.
 #[derive(Clone, Copy, Default)]
@@ -238,7 +238,8 @@ impl Planner<'_> {
             u32::from(self.hints.is_in_the_way(self.plain, value, register))
                 + u32::from(!self.hints.suits(self.operands.function, self.plain, value, register))
         });
-        nuisances.sum::<u32>().min(MOVE - 1)
+        let waits = run(first, self.width(pin)).any(|it| self.hints.is_busy(self.plain, it));
+        (2 * nuisances.sum::<u32>() + u32::from(waits)).min(MOVE - 1)
     }
 
     /// Whether the values that must outlive the instruction all find a register beside the pins.

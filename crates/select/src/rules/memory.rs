@@ -98,6 +98,19 @@ impl Selector<'_> {
         self.portable.guard(inst).map(|(guard, _)| self.condition(guard.source))
     }
 
+    /// Tells the scheduler what is known of the access that was just emitted.
+    fn describe_access(&mut self, access: Access) {
+        self.insts.last_mut().expect("an access was emitted").alias_set = access.alias_set;
+        if access.sharing.is_ordered() {
+            self.keep_order();
+        }
+    }
+
+    /// Marks a point that the scheduler moves nothing past. It takes no room in the code.
+    pub(super) fn keep_order(&mut self) {
+        self.emit(Opcode::Nop, Mods::NONE, &[], &[]);
+    }
+
     pub fn load(&mut self, inst: &Inst, access: Access) {
         let results = self.portable.results(inst);
         let bytes = access.bytes(self.type_of(results[0].source), results.len());
@@ -137,6 +150,7 @@ impl Selector<'_> {
             };
             let op = Op::Machine(opcode, suffixes(access, &address, &piece));
             words.extend(self.emit_on(false, op, &[Out::Words(piece.words.len())], ins, guarded));
+            self.describe_access(access);
         }
         if access.sharing.is_ordered() {
             self.kept.extend(words.iter().filter_map(|word| word.value()));
@@ -171,6 +185,7 @@ impl Selector<'_> {
                 &ins,
                 guarded,
             );
+            self.describe_access(access);
         }
     }
 
@@ -214,7 +229,7 @@ impl Selector<'_> {
     pub fn fence(&mut self, scope: Scope) {
         // One warp's accesses take effect in order.
         if scope == Scope::Subgroup {
-            return;
+            return self.keep_order();
         }
         let is_local = scope == Scope::Workgroup;
         self.emit(Opcode::Membar, Mod::Sc | if is_local { Mod::Cta } else { Mod::Gpu }, &[], &[]);

@@ -60,6 +60,7 @@ impl Selector<'_> {
         };
         if image.sharing.is_ordered() {
             self.kept.extend(words.first().and_then(|word| word.value()));
+            self.keep_order();
         }
         self.define_all(self.portable.defs(inst).take(used), words);
     }

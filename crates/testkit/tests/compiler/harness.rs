@@ -47,6 +47,11 @@ pub fn nest(depth: u32) -> String {
     format!(r#"{opening}, (name: "in{depth}", body: [{bump}]), {closing}"#)
 }
 
+/// Leaves instructions in their order, so that a test can bring a situation about.
+pub fn as_written(options: Options) -> Options {
+    options.skip_pass("optimise").skip_pass("schedule").skip_pass("reschedule")
+}
+
 pub fn budget(sm: Sm, max_regs: u32) -> Options {
     Options::new(sm).max_regs(max_regs)
 }
@@ -118,9 +123,15 @@ impl Kernel {
         exact_outcome(self.shader.ir(), &self.workload).unwrap_or_else(|fault| panic!("{fault}"))
     }
 
-    /// Asserts that the code gives what the interpreter does. The optimiser is off, so that the back
-    /// end gets the kernel as it is written.
+    /// Asserts that the code gives what the interpreter does, whether it is scheduled or not. Gives the
+    /// code that is [`as_written`].
     pub fn run(&self, options: Options) -> Ran {
+        self.run_scheduled(options.clone());
+        self.run_scheduled(as_written(options))
+    }
+
+    /// The optimiser is off, so that the back end gets the kernel as it is written.
+    pub fn run_scheduled(&self, options: Options) -> Ran {
         let options = options.check(true).skip_pass("optimise");
         let ran =
             Ran::new(&self.workload, |observe| compile_observed(&self.shader, &options, observe));

@@ -16,6 +16,7 @@ mod pins;
 mod planted;
 mod record;
 mod refusals;
+mod schedule;
 mod selected;
 mod spills;
 mod spirv_pitfalls;

@@ -8,7 +8,7 @@ use sassafras_sim::{FaultKind, Order, Program, Stage};
 use sassafras_sm::RegFile;
 use sassafras_testkit::plant::{self, Kind};
 
-use crate::harness::{Kernel, ORDERS, every_sm, insts, simulate_in};
+use crate::harness::{Kernel, ORDERS, as_written, every_sm, insts, simulate_in};
 
 /// A kernel with what `fault` does to it after `pass`.
 struct Faulty<'a, F> {
@@ -20,7 +20,7 @@ struct Faulty<'a, F> {
 
 impl<F: Fn(&mut Shader)> Faulty<'_, F> {
     fn compile(&self, check: bool) -> Result<Compiled, Error> {
-        let options = Options::new(self.sm).check(check).skip_pass("optimise");
+        let options = as_written(Options::new(self.sm).check(check));
         compile_tampered(&self.kernel.shader, &options, |pass, shader| {
             if pass == self.pass {
                 (self.fault)(shader);
@@ -162,15 +162,13 @@ fn a_uniform_write_under_divergence() {
     // That finding was the verifier's, which runs first. The allocation checker does not rely on it.
     let (mut selected, mut finding) = (Vec::new(), Ok(()));
     let budget = Budget { sm: faulty.sm, gprs: 32, stack_pointer: None, reserved_uniforms: 6 };
-    compile_tampered(&kernel.shader, &Options::default().skip_pass("optimise"), |pass, shader| {
-        match pass {
-            "select" => selected.push(shader.function.clone()),
-            "slots" => {
-                (faulty.fault)(shader);
-                finding = sassafras_regalloc::check(&selected, shader, &budget);
-            }
-            _ => {}
+    compile_tampered(&kernel.shader, &as_written(Options::default()), |pass, shader| match pass {
+        "select" => selected.push(shader.function.clone()),
+        "slots" => {
+            (faulty.fault)(shader);
+            finding = sassafras_regalloc::check(&selected, shader, &budget);
         }
+        _ => {}
     })
     .unwrap();
     assert!(finding.unwrap_err().message.contains("under divergence"));

@@ -5,7 +5,7 @@
 
 use sassafras::{Compiled, Error, Progress, Sm, compile_selected};
 
-use crate::harness::{Ran, WORDS, budget, header, workload};
+use crate::harness::{Ran, WORDS, as_written, budget, header, workload};
 
 /// The budget, which leaves `R0` to `R17`.
 pub const BUDGET: u32 = 20;
@@ -43,7 +43,7 @@ pub fn compile(blocks: &str, observe: impl FnMut(&Progress)) -> Result<Compiled,
         WORDS * 4,
     );
     let shader = sassafras_ir::ron::read(&text).unwrap_or_else(|error| panic!("{error}\n{text}"));
-    compile_selected(shader, &budget(Sm::Sm75, BUDGET).check(true), observe)
+    compile_selected(shader, &as_written(budget(Sm::Sm75, BUDGET).check(true)), observe)
 }
 
 pub fn run(blocks: &str, n: u32) -> Ran {

@@ -91,7 +91,7 @@ fn a_large_workgroup_caps_the_registers() {
         let ran = kernel.run(budget(Sm::Sm90, 255));
         ran.assert_results(inputs(100));
         assert_eq!(ran.compiled.stats().gprs, cap);
-        assert!(ran.compiled.stats().spill_loads >= 100 - cap);
+        assert!(ran.compiled.tally()[Event::SpillToMemory] >= u64::from(100 - cap));
     }
 }
 

@@ -119,9 +119,10 @@ fn is_overwritten_after_a_wait(
 
 #[test]
 fn the_data_and_the_address_of_a_store_are_overwritten_only_after_a_wait() {
+    // There are enough stores for a register to be used again.
     let data =
-        Kernel::straight(r#"Repeat("k", 4, [Store(At("out", "k"), IMul("t", IAdd("k", 5)))])"#);
-    let address = Kernel::straight(r#"Repeat("k", 4, [Store(At("out", Xor("t", "k")), "t")])"#);
+        Kernel::straight(r#"Repeat("k", 12, [Store(At("out", "k"), IMul("t", IAdd("k", 5)))])"#);
+    let address = Kernel::straight(r#"Repeat("k", 12, [Store(At("out", Xor("t", "k")), "t")])"#);
     for sm in every_sm() {
         for (kernel, source) in [(&data, 3), (&address, 0)] {
             let ran = kernel.run(Options::new(sm));
@@ -140,7 +141,8 @@ fn the_unused_result_of_a_load_is_overwritten_only_after_a_wait() {
         Repeat("k", 8, [Store(At("out", "k"), Xor("w[k]", "v.w"))])"#,
     );
     for sm in every_sm() {
-        let ran = kernel.run(Options::new(sm));
+        // With registers to spare, those of the unused results are left alone.
+        let ran = kernel.run(budget(sm, 15));
         ran.assert_results(|t| (0..8).map(move |k| datum(0, 4 * t + 3) ^ (t * (2 * k + 3))));
         ran.assert_arose(is_overwritten_after_a_wait(&ran, Opcode::Ldg, |load| {
             (Operand::Reg(load.results[0]), load.control.write_scoreboard)

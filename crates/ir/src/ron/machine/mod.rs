@@ -15,7 +15,8 @@
 //! the results keep. A list among the operands is a vector; `operand` has the rest. In the form
 //! `Code`, `blocks` lists instructions, and each ends in its guard and its control fields.
 //!
-//! A leading `=` marks a recomputable instruction. `"Call.0"`, `"PackBit.3"` and `"TestBit.3"` carry
+//! A leading `=` marks a recomputable instruction, and a trailing `@2` gives an access's alias set.
+//! `"Call.0"`, `"PackBit.3"` and `"TestBit.3"` carry
 //! their number as a suffix. `functions` lists the callees in order, as `(name, blocks, results?,
 //! footprint?)`. A footprint names the first place of each file that is not written: `["R8", "P2"]`.
 
@@ -144,6 +145,10 @@ impl Reader<'_> {
             (self.results(results, MAX_RESULTS)?, self.operands(sources.list()?)?);
         let mut inst = self.function.inst(operation(name)?, &results, &sources, node.pos());
         inst.recomputable = name.text().starts_with('=');
+        if let Some((_, set)) = name.text().split_once('@') {
+            inst.alias_set =
+                set.parse().map_err(|_| name.refuse("an alias set is a small number"))?;
+        }
         if let Some(guard) = guard {
             if guard.head() != "When" {
                 return Err(guard.expected("`When(guard, kept)`"));
@@ -175,8 +180,14 @@ impl Reader<'_> {
     }
 }
 
-fn operation(node: Node) -> Parsed<Op> {
+/// An operation's name and suffixes, without the marks around them.
+fn unmarked<'a>(node: Node<'a>) -> Parsed<&'a str> {
     let text = node.string()?.trim_start_matches('=');
+    Ok(text.split_once('@').map_or(text, |(name, _)| name))
+}
+
+fn operation(node: Node) -> Parsed<Op> {
+    let text = unmarked(node)?;
     let (name, suffix) = text.split_once('.').unwrap_or((text, ""));
     let no_number = |_| node.refuse("this operation needs a small number as its suffix");
     Ok(match (name, suffix) {
@@ -191,7 +202,7 @@ fn operation(node: Node) -> Parsed<Op> {
 }
 
 fn mnemonic(node: Node) -> Parsed<(Opcode, Mods)> {
-    let mut parts = node.string()?.trim_start_matches('=').split('.');
+    let mut parts = unmarked(node)?.split('.');
     let name = parts.next().unwrap_or_default();
     let unknown = |_| unknown_name(node.pos(), "opcode", name, variant_names::<Opcode>());
     let opcode = name.parse().map_err(unknown)?;

@@ -80,7 +80,8 @@ impl Spelling for Writer<'_> {
             other => format!("{other:?}"),
         };
         let mark = if inst.recomputable { "=" } else { "" };
-        write!(f, "([{}], \"{mark}{name}\", [{args}]", self.operands(function.results(inst)))?;
+        let set = if inst.alias_set == 0 { String::new() } else { format!("@{}", inst.alias_set) };
+        write!(f, "([{}], \"{mark}{name}{set}\", [{args}]", self.operands(function.results(inst)))?;
         match function.guard(inst) {
             Some((guard, [])) => write!(f, ", When({}))", self.operand(guard)),
             Some((guard, kept)) => {

@@ -1,0 +1,233 @@
+//! Scheduling before allocation, within each block.
+//!
+//! First, where registers are what limits the resident warps, the instructions are put in an order
+//! that needs few ([`compact`]). That decides the occupancy step. Then they are ordered to hide
+//! latency, with loads as early as the registers of that step allow ([`room`]), and no earlier.
+//!
+//! Requires and ensures: selected IR. No value's life across blocks changes.
+
+mod compact;
+mod memory;
+mod region;
+mod room;
+
+use sassafras_ir::analysis::{Cfg, Liveness};
+use sassafras_ir::{Block, Function, IdSet, IdVec, Inst, Op, Shader, Value};
+use sassafras_isa::Effect;
+use sassafras_sm::{PerFile, RESERVED_GPRS, RegFile, Sm};
+
+use self::compact::{Compactor, Tactic};
+use self::region::{Region, Surroundings, effect};
+use self::room::{Profile, Registers};
+use crate::list::Scheduler;
+
+/// How far an instruction can go ahead of its turn.
+const WINDOW: usize = 192;
+/// The same where values will be spilled. Long moves there scatter the uses that share a reload.
+const WINDOW_AMONG_SPILLS: usize = 32;
+
+/// The registers that a shader's schedule may count on.
+#[derive(Clone, Copy, Debug)]
+pub struct Budget {
+    pub sm: Sm,
+    /// The most that it may declare.
+    pub gprs: u32,
+    /// The general and the uniform registers that its ABI keeps.
+    pub reserved: u32,
+    pub reserved_uniforms: u32,
+}
+
+/// Orders each block's instructions for few registers, then for latency.
+pub fn schedule(shader: &mut Shader, budget: Budget) {
+    let (threads, shared) = (shader.stage.threads(), shader.shared.bytes());
+    let kept = RESERVED_GPRS + budget.reserved;
+    let step = |values: i32| {
+        let gprs =
+            budget.sm.occupancy_step((values as u32 + kept).min(budget.gprs), threads, shared);
+        gprs.min(budget.gprs) as i32 - kept as i32
+    };
+    // What a callee takes its callers lose, and what is live across a call has fewer places.
+    let may_grow = shader.callees.is_empty();
+    let mut work = Work::default();
+    for function in shader.functions_mut() {
+        let mut blocks = Blocks::new(function, budget.sm);
+        let mut limits = PerFile::from_fn(|file| match file {
+            RegFile::R => step(0),
+            RegFile::UR => budget.sm.registers(file) as i32 - budget.reserved_uniforms as i32,
+            RegFile::P | RegFile::UP => budget.sm.registers(file) as i32,
+            RegFile::B | RegFile::Mem => i32::MAX,
+        });
+        let peak = blocks.compact(&mut work, limits);
+        let most = step(peak);
+        limits[RegFile::R] = if may_grow { most - slack(most) } else { peak.min(most) };
+        blocks.hide_latency(&mut work, limits);
+    }
+}
+
+/// Registers that stay free, so that vectors find aligned runs with no value moved out of the way.
+fn slack(registers: i32) -> i32 {
+    2 + registers / 16
+}
+
+/// Buffers that serve one region after another.
+#[derive(Default)]
+struct Work {
+    region: Region,
+    compactor: Compactor,
+    scheduler: Scheduler,
+    profile: Profile,
+    reordered: Vec<Inst>,
+}
+
+struct Blocks<'a> {
+    function: &'a mut Function,
+    sm: Sm,
+    cfg: Cfg,
+    liveness: Liveness,
+    replaces: IdVec<Value, Option<Value>>,
+    live: Live,
+}
+
+/// The values that are live at a point of a backward walk.
+#[derive(Default)]
+struct Live {
+    values: IdSet<Value>,
+    count: PerFile<i32>,
+}
+
+impl Live {
+    fn insert(&mut self, function: &Function, value: Value) {
+        self.count[function.file(value)] += i32::from(self.values.insert(value));
+    }
+
+    fn remove(&mut self, function: &Function, value: Value) {
+        self.count[function.file(value)] -= i32::from(self.values.remove(value));
+    }
+
+    fn step_back(&mut self, function: &Function, inst: &Inst) {
+        function.defs(inst).for_each(|value| self.remove(function, value));
+        function.uses(inst).for_each(|value| self.insert(function, value));
+    }
+}
+
+fn reorder(insts: &mut [Inst], order: &[u32], buffer: &mut Vec<Inst>) {
+    buffer.clear();
+    buffer.extend(order.iter().map(|&node| insts[node as usize]));
+    insts.copy_from_slice(buffer);
+}
+
+impl<'a> Blocks<'a> {
+    fn new(function: &'a mut Function, sm: Sm) -> Self {
+        let cfg = Cfg::new(function);
+        let mut replaces = IdVec::filled(function.values.len(), None);
+        for &block in cfg.reverse_postorder() {
+            let end = function.terminator(block);
+            if let Op::Jump(header) = end.op
+                && cfg.is_back_edge(block, header)
+            {
+                for (&param, arg) in function.blocks[header].params.iter().zip(function.args(end)) {
+                    arg.value().into_iter().for_each(|value| replaces[value] = Some(param));
+                }
+            }
+        }
+        let liveness = Liveness::new(function, &cfg);
+        Self { function, sm, cfg, liveness, replaces, live: Live::default() }
+    }
+
+    /// Visits each region of a block, the last first, with what is live after it. Gives the most values
+    /// that are then live at once.
+    fn walk(
+        &mut self,
+        block: Block,
+        mut visit: impl FnMut(&Surroundings, &mut [Inst], &Live),
+    ) -> PerFile<i32> {
+        self.liveness
+            .live_out(self.function, block)
+            .for_each(|it| self.live.insert(self.function, it));
+        let mut insts = std::mem::take(&mut self.function.blocks[block].insts);
+        let function = &*self.function;
+        let around = Surroundings { function, sm: self.sm, replaces: &self.replaces };
+        let mut peak = self.live.count;
+        for region in insts.split_inclusive_mut(|it| effect(function, it) == Effect::Boundary).rev()
+        {
+            if region.len() > 2 {
+                visit(&around, region, &self.live);
+            }
+            for inst in region.iter().rev() {
+                self.live.step_back(function, inst);
+                peak = PerFile::from_fn(|file| peak[file].max(self.live.count[file]));
+            }
+        }
+        let entering = function.blocks[block].params.iter().chain(self.liveness.live_in(block));
+        entering.for_each(|&value| self.live.remove(function, value));
+        self.function.blocks[block].insts = insts;
+        peak
+    }
+
+    /// Reorders the blocks that go past the limits. Gives the general registers that are then needed.
+    fn compact(&mut self, work: &mut Work, limits: PerFile<i32>) -> i32 {
+        let mut most = 0;
+        for position in 0..self.cfg.reverse_postorder().len() {
+            let block = self.cfg.reverse_postorder()[position];
+            let mut peak = self.walk(block, |_, _, _| {});
+            let is_over = |file| peak[file] > limits[file];
+            if is_over(RegFile::R) || is_over(RegFile::P) {
+                let weights = PerFile::from_fn(|file| match file {
+                    RegFile::R => 1,
+                    RegFile::P if is_over(file) => 2,
+                    _ => 0,
+                });
+                peak = self.walk(block, |around, insts, live| {
+                    work.compact(around, insts, live, weights, limits)
+                });
+            }
+            most = most.max(peak[RegFile::R]);
+        }
+        most
+    }
+
+    fn hide_latency(&mut self, work: &mut Work, limits: PerFile<i32>) {
+        for position in 0..self.cfg.reverse_postorder().len() {
+            self.walk(self.cfg.reverse_postorder()[position], |around, insts, live| {
+                work.region.build(around, insts, &live.values);
+                let mut room = Registers::new(&work.region, &mut work.profile, live.count, limits);
+                let window = if room.is_short() { WINDOW_AMONG_SPILLS } else { WINDOW };
+                let order = work.scheduler.order(&work.region.dag, around.sm, window, &mut room);
+                reorder(insts, order, &mut work.reordered);
+            });
+        }
+    }
+}
+
+impl Work {
+    /// Takes the best of several orders, the given one among them.
+    fn compact(
+        &mut self,
+        around: &Surroundings,
+        insts: &mut [Inst],
+        live: &Live,
+        weights: PerFile<i32>,
+        limits: PerFile<i32>,
+    ) {
+        let Self { region, compactor, .. } = self;
+        region.build(around, insts, &live.values);
+        let cost = |count: &PerFile<i32>| {
+            let over = |file| (count[file] - limits[file]).max(0);
+            over(RegFile::R) + 2 * over(RegFile::P)
+        };
+        let mut best: Vec<u32> = (0..insts.len() as u32).collect();
+        let mut least = compactor.excess(region, &best, live.count, cost);
+        for tactic in [Tactic::Safe, Tactic::ByExpression] {
+            if least.0 == 0 {
+                break;
+            }
+            let sunk = compactor.sink(region, weights, tactic);
+            let order = compactor.raise(region, weights, &sunk);
+            let excess = compactor.excess(region, &order, live.count, cost);
+            if excess < least {
+                (best, least) = (order, excess);
+            }
+        }
+        reorder(insts, &best, &mut self.reordered);
+    }
+}

@@ -1,0 +1,85 @@
+//! What the schedulers move, and what they leave in its order.
+
+use sassafras::{Options, Sm};
+use sassafras_isa::Opcode;
+use sassafras_regalloc::Event;
+
+use crate::harness::{Kernel, Ran, budget, every_sm, load};
+
+/// The loads and stores among the instructions, as `L` and `S`, and barriers as `B`.
+fn accesses(ran: &Ran) -> String {
+    let letter = |opcode| match opcode {
+        Opcode::Ldg | Opcode::Lds => Some('L'),
+        Opcode::Stg | Opcode::Sts => Some('S'),
+        Opcode::Bar => Some('B'),
+        _ => None,
+    };
+    ran.code().iter().filter_map(|it| letter(it.opcode)).collect()
+}
+
+fn shared(body: &str) -> Kernel {
+    let declarations = r#"shared: [("a", U32, 64), ("b", U32, 64)],"#;
+    let filled = r#"Store(At("a", "t"), "t"), Store(At("b", "t"), "t"), Barrier"#;
+    Kernel::declaring(32, declarations, &format!("(body: [{filled}, {body}])"))
+}
+
+#[test]
+fn loads_are_issued_before_the_first_is_waited_for() {
+    let kernel = Kernel::straight(
+        r#"("sum", IAdd("t", 1)),
+        Repeat("k", 8, [Set("sum", IMul("sum", Load(U32, At("data", "k"))))]),
+        Store(At("out", 0), "sum")"#,
+    );
+    for sm in every_sm() {
+        let [scheduled, plain] =
+            [kernel.run_scheduled(Options::new(sm)), kernel.run(Options::new(sm))];
+        let cycles = |ran: &Ran| ran.compiled.stats().cycles;
+        assert!(3 * cycles(&scheduled) < cycles(&plain), "{}", scheduled.listing());
+    }
+}
+
+#[test]
+fn early_loads_cost_no_warps_and_no_spills() {
+    let kernel = Kernel::straight(
+        r#"("sum", IAdd("t", 1)),
+        Repeat("k", 120, [Set("sum", IMul("sum", Load(U32, At("data", "k"))))]),
+        Store(At("out", 0), "sum")"#,
+    );
+    for options in every_sm().flat_map(|sm| [Options::new(sm), budget(sm, 20)]) {
+        let [scheduled, plain] = [kernel.run_scheduled(options.clone()), kernel.run(options)];
+        let (stats, before) = (scheduled.compiled.stats(), plain.compiled.stats());
+        assert_eq!((stats.warps_per_sm, stats.spill_stores), (before.warps_per_sm, 0));
+        assert!(stats.gprs > before.gprs && stats.cycles < before.cycles);
+    }
+}
+
+#[test]
+fn an_order_that_needs_fewer_registers_avoids_spills() {
+    let kernel = Kernel::straight(&format!(
+        r#"{}, ("sum", IAdd("t", 1)), Repeat("k", 40, [Set("sum", IMul("sum", "v[k]"))]),
+        Store(At("out", 0), "sum")"#,
+        load("v", 40)
+    ));
+    let spills = |ran: Ran| ran.compiled.tally()[Event::SpillToMemory];
+    assert!(spills(kernel.run(budget(Sm::Sm86, 20))) > 0);
+    assert_eq!(spills(kernel.run_scheduled(budget(Sm::Sm86, 20))), 0);
+}
+
+#[test]
+fn a_load_passes_only_the_stores_that_it_cannot_overlap() {
+    let slow = r#"IMul(IMul(IMul("t", "t"), "t"), "t")"#;
+    for (between, place, expected) in [
+        ("", r#"At("b", "t")"#, "SSBLSS"),
+        ("", r#"At("a", "t", 32)"#, "SSBLSS"),
+        ("", r#"At("a", IAdd("t", "n"))"#, "SSBSLS"),
+        ("Fence(Subgroup),", r#"At("a", "t", 32)"#, "SSBSLS"),
+        ("Barrier,", r#"At("b", "t")"#, "SSBSBLS"),
+    ] {
+        let kernel = shared(&format!(
+            r#"Store({place}, {slow}), {between}
+            Store(At("out", 0), Load(U32, At("a", "t")))"#
+        ));
+        let ran = kernel.run_scheduled(Options::new(Sm::Sm86));
+        assert_eq!(accesses(&ran), expected, "{}", ran.listing());
+    }
+}
