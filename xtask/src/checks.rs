@@ -53,7 +53,7 @@ const STEPS: &[Step] = &[
     task("c-api", "c-api --dev", &[GLSLANG, CC, PKG_CONFIG, VALGRIND, PYTHON]),
     task("table", "judge table", &[NVDISASM]),
     task("words", "judge words", &[PTXAS, NVDISASM]),
-    task("hw-test", "hw-test --device sim --count 100", &[]),
+    task("hw-test", "hw-test --ptxas-for 90 --device sim --count 100", &[GLSLANG, PTXAS]),
     task("sim", "judge-sim", &[PTXAS]),
     task("cubin", "judge cubin", &[PTXAS, NVDISASM, CUOBJDUMP]),
     task("texture", "judge texture", &[PTXAS, NVDISASM]),

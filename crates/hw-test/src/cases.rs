@@ -1,20 +1,34 @@
 //! The kernels of a run. The supervisor and every worker make the same list from the same arguments.
 
 use std::fmt;
+use std::path::Path;
 
 use anyhow::Result;
 use sassafras::Sm;
+use sassafras_conformance::PortableCase;
 use sassafras_ir::{Arith, Builder, ParamType, Shader, Space, Stage, Type};
 use sassafras_testkit::{Sample, exact_outcome, fuzz, generate_kernel};
 use sassafras_workload::{Arg, Outcome, Work, Workload};
 
 use crate::Args;
+use crate::data::Data;
+use crate::verdict::Exhibit;
 
 /// The register budgets at which each sample is compiled.
 const BUDGETS: [Option<u32>; 4] = [None, Some(64), Some(32), Some(24)];
 
 #[derive(Clone, Copy)]
 pub enum Case<'a> {
+    Launched(Launched<'a>),
+    /// It goes through the calls that a driver makes.
+    Spirv(&'a PortableCase),
+    /// With the folder that has ptxas's code for it.
+    Timed(&'a Sample, &'a Path),
+}
+
+/// A kernel in our own IR, which is launched once.
+#[derive(Clone, Copy)]
+pub enum Launched<'a> {
     Planted(Plant),
     Sample(&'a Sample, Option<u32>),
     Random(u64),
@@ -30,17 +44,43 @@ pub enum Plant {
     Crash,
 }
 
-pub fn all<'a>(args: &Args, samples: &'a [Sample]) -> impl Iterator<Item = Case<'a>> + use<'a> {
+pub fn all<'a>(args: &Args, data: &'a Data) -> impl Iterator<Item = Case<'a>> + use<'a> {
     use Plant::*;
     let plants = [WrongResult, OtherSm, NullPointer, EndlessLoop, Crash];
-    let plants = args.plant_faults.then_some(plants).into_iter().flatten().map(Case::Planted);
-    let kernels = samples.iter().filter(|sample| sample.shader.stage.threads().is_some());
-    let samples = kernels.flat_map(|sample| BUDGETS.map(|budget| Case::Sample(sample, budget)));
+    let plants = args.plant_faults.then_some(plants).into_iter().flatten().map(Launched::Planted);
+    let samples =
+        data.samples.iter().flat_map(|it| BUDGETS.map(|budget| Launched::Sample(it, budget)));
+    let timed =
+        data.folder.iter().flat_map(|folder| data.samples.iter().map(|it| Case::Timed(it, folder)));
     let seeds = (u64::from(args.first)..).take(args.count as usize);
-    plants.chain(samples).chain(seeds.map(Case::Random))
+    let known = plants.chain(samples).map(Case::Launched).chain(timed);
+    known
+        .chain(data.spirv.iter().map(Case::Spirv))
+        .chain(seeds.map(Launched::Random).map(Case::Launched))
 }
 
 impl Case<'_> {
+    /// The files that say what was run.
+    pub fn sources(self) -> Result<Vec<Exhibit>> {
+        let (shader, workload) = match self {
+            Self::Launched(case) => case.program(),
+            Self::Timed(sample, _) => Launched::Sample(sample, None).program(),
+            Self::Spirv(case) => {
+                let directives = case.directives.clone().into_bytes();
+                return Ok(vec![
+                    ("shader.spv".into(), case.spirv()),
+                    ("directives.txt".into(), directives),
+                ]);
+            }
+        };
+        Ok(vec![
+            ("shader.ron".into(), sassafras_ir::ron::write(&shader).into_bytes()),
+            ("workload.json".into(), serde_json::to_vec(&workload)?),
+        ])
+    }
+}
+
+impl Launched<'_> {
     pub fn program(self) -> (Shader, Workload) {
         match self {
             Self::Planted(plant) => plant.program(),
@@ -79,6 +119,16 @@ impl Case<'_> {
 }
 
 impl fmt::Display for Case<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Launched(case) => case.fmt(f),
+            Self::Spirv(case) => write!(f, "spirv-{}", case.name.replace('/', "-")),
+            Self::Timed(sample, _) => write!(f, "{}-timed", sample.name),
+        }
+    }
+}
+
+impl fmt::Display for Launched<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Planted(plant) => write!(f, "planted-{plant:?}"),

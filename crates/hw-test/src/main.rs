@@ -1,9 +1,12 @@
-//! Compiles the samples and random kernels, runs them on a GPU, and compares with the interpreter.
+//! Compiles the samples, random kernels and SPIR-V tests, runs them on a GPU, and compares with the
+//! interpreter.
 //!
 //! A kernel that faults or hangs leaves its process unable to use the GPU. So the kernels run in a
 //! worker, which is this program started again, and the supervisor replaces a worker that ends.
 
 mod cases;
+mod data;
+mod race;
 mod supervisor;
 mod verdict;
 mod worker;
@@ -29,6 +32,10 @@ struct Args {
     /// The seed of the first. A long run can be split, or resumed, by ranges of seeds.
     #[arg(long, default_value_t = 0)]
     first: u32,
+    /// The folder that `cargo xtask hw-test` fills. With it, SPIR-V tests run too, and each sample is
+    /// timed beside ptxas's code.
+    #[arg(long, value_name = "FOLDER")]
+    data: Option<PathBuf>,
     /// The folder in which to save the kernels that go wrong.
     #[arg(long, default_value = "hw-test-failures")]
     out: PathBuf,

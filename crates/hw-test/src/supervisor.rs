@@ -8,10 +8,10 @@ use std::time::Duration;
 use std::{env, thread};
 
 use anyhow::{Context, Result, bail, ensure};
-use sassafras_testkit::samples;
 
+use crate::data::Data;
 use crate::verdict::{Kind, Verdict, save};
-use crate::{Args, cases};
+use crate::{Args, DeviceKind, cases, race};
 
 /// A worker notices a kernel that hangs by itself. One that is silent this long is stuck in the driver.
 const SILENCE_LIMIT: Duration = Duration::from_secs(120);
@@ -20,7 +20,8 @@ const PROGRESS_STEP: usize = 500;
 
 pub fn run(args: &Args) -> Result<()> {
     let (mut worker, mut tally) = (None, BTreeMap::<Kind, usize>::new());
-    for (position, case) in cases::all(args, &samples()).enumerate() {
+    let (data, mut ratios) = (Data::read(args.data.as_deref())?, Vec::new());
+    for (position, case) in cases::all(args, &data).enumerate() {
         let current = worker.take().map_or_else(|| Worker::start(position), Ok)?;
         let verdict = match current.next_verdict() {
             Ok(verdict) => verdict,
@@ -31,12 +32,21 @@ pub fn run(args: &Args) -> Result<()> {
             Kind::Faulted | Kind::Hung | Kind::Crashed => drop(current),
             _ => worker = Some(current),
         }
-        if verdict.kind != Kind::Right {
+        ratios.extend(verdict.ratio);
+        if verdict.kind != Kind::Right || verdict.ratio.is_some() && args.device == DeviceKind::Gpu
+        {
             println!("{case}: {}: {}", verdict.kind.describe(), verdict.detail);
         }
         *tally.entry(verdict.kind).or_default() += 1;
         if (position + 1) % PROGRESS_STEP == 0 {
             println!("so far: {}", summary(&tally));
+        }
+    }
+    match args.device {
+        _ if ratios.is_empty() => {}
+        DeviceKind::Gpu => println!("time over ptxas's: {}", race::summary(&ratios)),
+        DeviceKind::Sim => {
+            println!("{} samples also ran as ptxas's code; only a GPU's times count", ratios.len())
         }
     }
     println!("in all: {}", summary(&tally));

@@ -13,6 +13,8 @@ use crate::cases::Case;
 pub struct Verdict {
     pub kind: Kind,
     pub detail: String,
+    /// Our code's time over ptxas's.
+    pub ratio: Option<f64>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -30,7 +32,7 @@ pub enum Kind {
 
 impl Kind {
     pub fn because(self, detail: impl ToString) -> Verdict {
-        Verdict { kind: self, detail: detail.to_string() }
+        Verdict { kind: self, detail: detail.to_string(), ratio: None }
     }
 
     pub fn describe(self) -> &'static str {
@@ -52,14 +54,10 @@ pub type Exhibit = (String, Vec<u8>);
 
 /// Saves a case's shader, inputs and verdict with `exhibits`, in a folder of its own under `out`.
 pub fn save(out: &Path, case: Case, verdict: &Verdict, exhibits: Vec<Exhibit>) -> Result<()> {
-    let (folder, (shader, workload)) = (out.join(case.to_string()), case.program());
-    let basics = [
-        ("verdict.txt", format!("{}: {}\n", verdict.kind.describe(), verdict.detail)),
-        ("shader.ron", sassafras_ir::ron::write(&shader)),
-        ("workload.json", serde_json::to_string(&workload)?),
-    ];
+    let folder = out.join(case.to_string());
+    let text = format!("{}: {}\n", verdict.kind.describe(), verdict.detail);
     let mut files =
-        basics.into_iter().map(|(name, text)| (name.to_owned(), text.into_bytes())).chain(exhibits);
+        case.sources()?.into_iter().chain([("verdict.txt".into(), text.into())]).chain(exhibits);
     fs::create_dir_all(&folder)
         .and_then(|()| files.try_for_each(|(name, bytes)| fs::write(folder.join(name), bytes)))
         .with_context(|| format!("cannot write in {}", folder.display()))

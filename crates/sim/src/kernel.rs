@@ -5,7 +5,7 @@ use std::fmt;
 use sassafras_isa::decode_all;
 use sassafras_sm::{MAX_GPRS, MAX_WORKGROUP_THREADS, Sm, WARP_LANES, gpr_cap};
 
-use crate::exec::Plan;
+use crate::exec::{Operation, Plan};
 use crate::registers::Layout;
 use crate::{Banks, Fault, Mode, Program, Stage};
 
@@ -28,6 +28,7 @@ pub struct Kernel {
     pub(crate) layout: Layout,
     /// One for each instruction.
     pub(crate) code: Vec<Plan>,
+    pub(crate) operations: Vec<Operation>,
 }
 
 impl Kernel {
@@ -43,8 +44,12 @@ impl Kernel {
         if code.is_empty() {
             return Err(Fault::launch("there is no code"));
         }
-        let mut layout = Layout::new(program.sm, program.gprs);
-        let code = code.into_iter().map(|it| Plan::new(it, program, mode, &mut layout)).collect();
+        let (mut layout, mut operations) = (Layout::new(program.sm, program.gprs), Vec::new());
+        // These are boxed first, so that the operations' closures come to lie side by side.
+        let code: Vec<_> = code.into_iter().map(Box::new).collect();
+        let plan =
+            |instruction| Plan::new(instruction, program, mode, &mut layout, &mut operations);
+        let code = code.into_iter().map(plan).collect();
         Ok(Self {
             sm: program.sm,
             mode,
@@ -56,6 +61,7 @@ impl Kernel {
             constants: program.constants.iter().map(|&(bank, it)| (bank, it.into())).collect(),
             layout,
             code,
+            operations,
         })
     }
 
@@ -75,8 +81,8 @@ impl Kernel {
         self.param_offset != 0
     }
 
-    /// Bytes from one lane's local memory to the next one's.
-    pub(crate) fn local_stride(&self) -> u32 {
+    /// The local memory that is kept for a lane, in whole 16-byte units.
+    pub(crate) fn frame_bytes(&self) -> u32 {
         self.local_bytes.next_multiple_of(16)
     }
 }

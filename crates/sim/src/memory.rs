@@ -4,7 +4,7 @@
 
 use std::ops::Range;
 
-use crate::row::{LANES, Row, pick};
+use crate::row::pick;
 use crate::{Kernel, Mode};
 
 /// The address just past a thread's local memory.
@@ -47,27 +47,6 @@ impl Size {
     pub fn insert(self, word: u32, at: u32, value: u32) -> u32 {
         let shift = at % 4 * 8;
         pick(u32::MAX >> self.unused() << shift, value << shift, word)
-    }
-
-    /// What each lane loads from its byte offset. `read` gives the words of an element of memory.
-    #[inline(always)]
-    pub fn gather<T, const WORDS: usize>(
-        self,
-        memory: &[T],
-        offsets: &Row,
-        read: impl Fn(&T) -> u32,
-    ) -> [Row; WORDS] {
-        let (mut rows, (elements, _)) = ([Row::ZERO; WORDS], memory.as_chunks::<WORDS>());
-        for lane in 0..LANES {
-            let element = &elements[offsets.values[lane] as usize / (4 * WORDS)];
-            for (row, word) in rows.iter_mut().zip(element) {
-                row.values[lane] = read(word);
-            }
-        }
-        if WORDS == 1 && self.bytes < 4 {
-            [rows[0]] = Row::map([&rows[0], offsets], &|[word, at]| [self.extract(word, at)]);
-        }
-        rows
     }
 }
 

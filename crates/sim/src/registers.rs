@@ -10,7 +10,7 @@ use sassafras_isa::Reg;
 use sassafras_sm::{PerFile, RESERVED_GPRS, RegFile, Sm};
 
 use crate::fault::{Checked, fail};
-use crate::row::{LANES, Lanes, Row, each, lanes_where};
+use crate::row::{LANES, Lanes, Row, each, lanes_where, mask};
 use crate::{FaultKind, Mode};
 
 /// More than any instruction has.
@@ -174,6 +174,14 @@ impl Registers {
         }
     }
 
+    /// Leaves an operation's rows in its outputs. A register takes only `lanes`.
+    #[inline(always)]
+    pub fn store(&mut self, outputs: &[Value], rows: &[Row], lanes: Lanes) {
+        for (&output, row) in outputs.iter().zip(rows) {
+            self[output].merge(row, lanes | mask(output.is_temporary()));
+        }
+    }
+
     /// A write in strict mode.
     #[inline(always)]
     pub fn write(&mut self, target: Value, is_uniform: bool, new: &Row, lanes: Lanes) {
@@ -215,6 +223,14 @@ impl Registers {
             }
             _ => Doubt { bits: u32::MAX, name: 0 },
         }
+    }
+
+    /// The undefined bits of each lane.
+    #[inline(never)]
+    pub fn undefined_bits(&self, value: Value) -> Row {
+        let mut bits = Row::ZERO;
+        each(self[value].poison).for_each(|lane| bits.values[lane] = self.doubt(value, lane).bits);
+        bits
     }
 
     /// `doubt`, with no more undefined bits than the value of that name had at first.

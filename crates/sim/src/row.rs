@@ -1,7 +1,10 @@
 //! One value for each lane of a warp.
 //!
 //! The loops here have no branches, and are always inlined, so that they become vector instructions
-//! of whatever width their caller is compiled for.
+//! of whatever width their caller is compiled for. The compiler makes poor work of turning rows into
+//! sets of lanes, so that is written with vectors.
+
+use wide::{CmpEq, i8x16, i16x8, i16x16, i32x8};
 
 use crate::FaultKind;
 use crate::fault::{Checked, fail};
@@ -51,6 +54,21 @@ pub fn lanes_where(holds: impl Fn(usize) -> bool) -> Lanes {
         lanes |= mask(holds(lane)) & only;
     }
     lanes
+}
+
+/// The values of a row, some lanes at a time.
+pub type Vectors = [i32x8; LANES / 8];
+
+/// The lanes that are negative in the vectors that `part` gives for each position.
+#[inline(always)]
+pub fn negative_lanes(mut part: impl FnMut(usize) -> i32x8) -> Lanes {
+    let mut halves = [i16x8::ZERO; LANES / 8];
+    for (at, half) in halves.iter_mut().enumerate() {
+        *half = i16x8::from_i32x8_saturate(part(at));
+    }
+    let [low, high]: [i16x16; 2] = bytemuck::cast(halves);
+    let signs = |halves| i8x16::from_i16x16_saturate(halves).move_mask() as Lanes;
+    signs(high) << 16 | signs(low)
 }
 
 /// The contents of a register of any file. A predicate is 0 or 1.
@@ -119,21 +137,28 @@ impl Row {
     /// Takes `other`'s values in `lanes`.
     #[inline(always)]
     pub fn merge(&mut self, other: &Self, lanes: Lanes) {
-        if lanes == Lanes::MAX {
-            (self.values, self.poison) = (other.values, other.poison);
-            return;
-        }
-        for (lane, only) in ONLY.iter().enumerate() {
-            let is_kept = mask(lanes & only == 0);
-            self.values[lane] = pick(is_kept, self.values[lane], other.values[lane]);
-        }
+        merge(&mut self.values, &other.values, lanes);
         self.poison = pick(lanes, other.poison, self.poison);
     }
 
     /// The lanes that hold anything but zero.
     #[inline(always)]
     pub fn nonzero(&self) -> Lanes {
-        lanes_where(|lane| self.values[lane] != 0)
+        !self.equal_to(0)
+    }
+
+    /// The lanes that hold `value`.
+    #[inline(always)]
+    pub fn equal_to(&self, value: u32) -> Lanes {
+        negative_lanes(
+            #[inline(always)]
+            |at| self.vectors()[at].cmp_eq(i32x8::splat(value as i32)),
+        )
+    }
+
+    #[inline(always)]
+    pub fn vectors(&self) -> &Vectors {
+        bytemuck::cast_ref(&self.values)
     }
 
     /// Faults if `what`, which this row holds, is poison in any of `lanes`.
@@ -143,6 +168,17 @@ impl Row {
             0 => Ok(()),
             bad => undefined(bad, what),
         }
+    }
+}
+
+/// Copies `lanes` of `new` over `old`.
+#[inline(always)]
+pub fn merge(old: &mut [u32; LANES], new: &[u32; LANES], lanes: Lanes) {
+    if lanes == Lanes::MAX {
+        return *old = *new;
+    }
+    for (lane, only) in ONLY.iter().enumerate() {
+        old[lane] = pick(mask(lanes & only == 0), old[lane], new[lane]);
     }
 }
 

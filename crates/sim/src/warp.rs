@@ -37,6 +37,10 @@ pub struct Common {
     pub shared: Words,
     pub tally: Tally,
     pub trace: Option<Trace>,
+    /// Room for the offsets of the access that is under way, and for the words that it loads. On the
+    /// stack, the compiler would take these rows apart.
+    pub offsets: Row,
+    pub loaded: [Row; 4],
 }
 
 impl Common {
@@ -47,6 +51,8 @@ impl Common {
             shared: Words::new(kernel.shared_bytes, kernel.mode),
             tally: Tally { counts: Counts::ZERO, profile, distances: Sightings::new() },
             trace: None,
+            offsets: Row::ZERO,
+            loaded: [Row::ZERO; 4],
         }
     }
 }
@@ -59,7 +65,7 @@ pub struct Threads {
     /// Each lane's position in the workgroup along x, y and z.
     pub positions: [Row; 3],
     pub registers: Registers,
-    /// The local memory of each lane in turn.
+    /// Each word of local memory, for each lane in turn.
     pub local: Words,
     /// Each output word of a vertex or fragment.
     pub outputs: Vec<Row>,
@@ -94,7 +100,7 @@ impl Warp {
             warp,
             positions: Row::map([&numbers], &position),
             registers: Registers::new(&kernel.layout, kernel.mode),
-            local: Words::new(kernel.local_stride() * WARP_LANES, kernel.mode),
+            local: Words::new(kernel.frame_bytes() * WARP_LANES, kernel.mode),
             outputs: vec![Row::POISON; output_words],
             helpers: 0,
         };
@@ -143,9 +149,9 @@ impl Warp {
         let mut step = Step::new(launch, common, &mut self.threads, alive, lanes);
         for (at, plan) in (start..).zip(&kernel.code[start..]).take(*left as usize) {
             (*index, step.index) = (at, at);
-            let has_run = plan.execute(&mut step)?;
+            let has_run = plan.execute(&kernel.operations, &mut step)?;
             if kernel.mode == Mode::Strict {
-                let footprint = if has_run { &plan.footprint } else { Footprint::NONE };
+                let footprint = if has_run { plan.footprint() } else { Footprint::NONE };
                 observe(&mut step, plan, footprint, &mut path.timeline, &mut self.clock)?;
             }
             if plan.may_branch {
@@ -204,7 +210,8 @@ fn observe(
 ) -> Checked {
     let (launch, tally, instruction) = (step.launch, &mut step.common.tally, &plan.instruction);
     let (sm, index, path, lanes) = (launch.kernel.sm, step.index, step.path, step.lanes);
-    let issue = Issue { sm, index, instruction, pipe: plan.pipe, path, lanes, footprint };
+    let Plan { pipe, least_stall, .. } = *plan;
+    let issue = Issue { sm, index, instruction, pipe, path, lanes, footprint, least_stall };
     timeline.issue(&issue, launch.options.record_distances.then_some(&mut tally.distances))?;
     clock.issue(&issue);
     tally.counts.issued[instruction.opcode as usize] += 1;

@@ -8,7 +8,7 @@ use fastrand::Rng;
 use sassafras::{Compiled, Options, compile_tampered, passes};
 use sassafras_ir::{Function, Op, Shader};
 use sassafras_regalloc::Tally;
-use sassafras_sim::Order;
+use sassafras_sim::{Mode, Order};
 use sassafras_sm::{PerFile, Sm};
 use sassafras_workload::{Outcome, Workload};
 
@@ -107,8 +107,10 @@ impl Case {
             let (compiled, report) =
                 self.compile(shader).map_err(|error| Failure::Compiler(error.to_string()))?;
             let Some(expected) = expected else { return Ok(report) };
-            for order in [Order::TakenFirst, Order::FallthroughFirst, Order::Seeded(self.seed)] {
-                let options = sassafras_sim::Options { order, ..Default::default() };
+            let orders = [Order::TakenFirst, Order::FallthroughFirst, Order::Seeded(self.seed)];
+            let strict = orders.into_iter().map(|order| (Mode::Strict, order));
+            for (mode, order) in strict.chain([(Mode::Fast, Order::TakenFirst)]) {
+                let options = sassafras_sim::Options { mode, order, ..Default::default() };
                 let run = simulate(&compiled, workload, &options);
                 let run = run.map_err(|fault| Failure::Simulator(order, fault.to_string()))?;
                 if run.outcome != *expected {

@@ -66,7 +66,10 @@ fn directives(matrix: &str, vector: &str) -> String {
         "f32" | "f16" => (1, 2),
         // They are declared as integers. These are the numbers from 0.5 to 4.
         "bf16" => return directives("f16", vector) + " $#0=16128..16512",
-        "nvfp4" => (64, 4),
+        // A block's first byte is an exponent.
+        "mxfp4" => return directives("q4_0", vector) + " $#0=118..132",
+        // Its scales are below 0x7f.
+        "nvfp4" => return directives("q4_0", vector) + " $#0=0..127",
         "iq4_nl" => (32, 4),
         _ if matrix.starts_with("iq") || matrix.ends_with("_k") => (256, 4),
         _ => (32, 4),

@@ -5,13 +5,15 @@ use std::sync::atomic::{self, Ordering};
 
 use sassafras_isa::{Mod, Operand};
 
-use super::address::{Address, Reach, Space};
+use super::address::{Address, Space};
+use super::reach::Reach;
 use super::vector::Outputs;
 use super::{Planner, Step, Suffixes};
 use crate::fault::Checked;
-use crate::memory::{Partial, Size, constant_address, fits};
+use crate::memory::{Partial, Size, Words, constant_address, fits};
 use crate::registers::{Doubt, Value};
 use crate::row::{Lanes, Row, each};
+use crate::warp::{Common, Threads};
 
 /// The slot of a store's or an atomic's data.
 pub const DATA: usize = 3;
@@ -61,13 +63,13 @@ impl Planner<'_> {
             move |step: &mut Step, outputs: &Outputs| {
                 let _turn = can_tear.then(|| step.launch.memory.exclusive());
                 let first = step.reach(&address, step.lanes)?;
-                let mut rows = step.gather::<N>(&address, &first);
                 if first.lanes != step.lanes {
-                    step.gather_rest(&address, step.lanes & !first.lanes, &mut rows)?;
+                    return step.gather_apart::<N>(&address, outputs);
                 }
-                step.store(outputs, &rows);
+                step.gather::<N>(address.space, first, |memory| &memory.values);
+                step.threads.registers.store(&outputs[..N], &step.common.loaded, step.lanes);
                 if tracks {
-                    step.gather_poison::<N>(&address, &first, outputs);
+                    step.gather_poison::<N>(address.space, first, outputs);
                 }
                 Ok(())
             },
@@ -97,7 +99,11 @@ impl Planner<'_> {
                     &address,
                     step.writers(address.space),
                     #[inline(always)]
-                    |step, reach| step.scatter(&address, reach, words),
+                    |step, reach| {
+                        for (word, &value) in words.iter().enumerate() {
+                            step.scatter(address.space, reach, word, value);
+                        }
+                    },
                 )
             },
         );
@@ -114,8 +120,10 @@ impl Planner<'_> {
             let bytes = u64::from(lanes.count_ones() * size.bytes);
             let mut end = 0;
             if space == Space::Shared {
-                let Reach { offsets, lanes, .. } = step.reach(&address, lanes)?;
-                end = each(lanes).map(|lane| offsets.values[lane] + size.bytes).fold(0, u32::max);
+                let reach = step.reach(&address, lanes)?;
+                end = each(reach.lanes)
+                    .map(|lane| step.common.offsets.values[lane] + size.bytes)
+                    .fold(0, u32::max);
             }
             step.trace(&address, false);
             let tally = &mut step.common.tally;
@@ -136,8 +144,9 @@ impl Planner<'_> {
             return self.illegal("the source is not in a constant bank");
         };
         if self.instruction.sources.len() > 1 && !self.is_zero_register(1) {
-            let words = self.vector(1, 1)?;
-            let address = self.address_from(Space::Constant(bank), words, offset);
+            let [index, high] = self.vector(1, 1)?;
+            let low = self.map([index], move |[index]| constant_address(index, offset));
+            let address = self.address_from(Space::Constant(bank), [low, high], 0);
             return self.load_from(address);
         }
         let (at, size) = (constant_address(0, offset), self.size());
@@ -179,40 +188,42 @@ impl Step<'_> {
         if space == Space::Global { self.lanes & !self.threads.helpers } else { self.lanes }
     }
 
+    /// What the lanes of `reach` load. `plane` picks the values or the undefined bits of a memory.
     #[inline(always)]
-    fn gather<const N: usize>(&self, address: &Address, reach: &Reach) -> [Row; N] {
-        let (size, offsets) = (address.size, &reach.offsets);
-        match reach.buffer {
-            Some(buffer) => size.gather(buffer.words(), offsets, |it| it.load(Ordering::Relaxed)),
-            None => size.gather(&self.words_of(address.space).values, offsets, |&word| word),
-        }
+    fn gather<const N: usize>(
+        &mut self,
+        space: Space,
+        reach: Reach,
+        plane: impl Fn(&Words) -> &[u32],
+    ) -> &[Row; N] {
+        let Common { shared, offsets, loaded, .. } = &mut *self.common;
+        let memory = match space {
+            Space::Constant(bank) => self.launch.banks.get(bank),
+            Space::Local => &self.threads.local,
+            Space::Shared | Space::Global => shared,
+        };
+        let rows = loaded.first_chunk_mut().expect("a load has at most four words");
+        reach.gather(offsets, plane(memory), rows);
+        rows
     }
 
-    /// Loads for the `lanes` that go to other buffers than the first lane does.
+    /// A load whose lanes go to several buffers, or else fault.
     #[cold]
-    fn gather_rest<const N: usize>(
-        &mut self,
-        address: &Address,
-        lanes: Lanes,
-        rows: &mut [Row; N],
-    ) -> Checked {
-        self.for_each_reach(address, lanes, |step, reach| {
-            for (row, more) in rows.iter_mut().zip(step.gather::<N>(address, reach)) {
-                row.merge(&more, reach.lanes);
-            }
-        })
+    fn gather_apart<const N: usize>(&mut self, address: &Address, outputs: &Outputs) -> Checked {
+        let mut rows = [Row::ZERO; N];
+        self.for_each_reach(address, self.lanes, |step, reach| {
+            let more = step.gather::<N>(address.space, reach, |memory| &memory.values);
+            rows.iter_mut().zip(more).for_each(|(row, more)| row.merge(more, reach.lanes));
+        })?;
+        self.store(outputs, &rows);
+        Ok(())
     }
 
     /// Gives the temporaries that a load has filled the poison of their bits in memory.
-    fn gather_poison<const N: usize>(
-        &mut self,
-        address: &Address,
-        reach: &Reach,
-        outputs: &Outputs,
-    ) {
-        let memory = &self.words_of(address.space).undefined;
-        let undefined: [Row; N] = address.size.gather(memory, &reach.offsets, |&word| word);
-        for (&output, undefined) in outputs.iter().zip(&undefined) {
+    #[inline(never)]
+    fn gather_poison<const N: usize>(&mut self, space: Space, reach: Reach, outputs: &Outputs) {
+        self.gather::<N>(space, reach, |memory| &memory.undefined);
+        for (&output, undefined) in outputs[..N].iter().zip(&self.common.loaded) {
             if undefined.nonzero() & self.lanes != 0 {
                 let doubts = array::from_fn(|lane| Doubt { bits: undefined.values[lane], name: 0 });
                 self.threads.registers.describe(output, &doubts);
@@ -221,24 +232,13 @@ impl Step<'_> {
     }
 
     #[inline(always)]
-    fn scatter<const N: usize>(&mut self, address: &Address, reach: &Reach, words: [Value; N]) {
-        let size = if N > 1 { Size::WORD } else { address.size };
-        let at = |lane: usize, word: usize| reach.offsets.values[lane] + 4 * word as u32;
-        for (word, &value) in words.iter().enumerate() {
-            let row = self[value];
-            if let Some(buffer) = reach.buffer {
-                each(reach.lanes).for_each(|it| buffer.store(at(it, word), size, row.values[it]));
-                continue;
-            }
-            let mut undefined = Row::ZERO;
-            for lane in each(row.poison & reach.lanes) {
-                undefined.values[lane] = self.threads.registers.doubt(value, lane).bits;
-            }
-            let memory = self.words_of_mut(address.space);
-            for lane in each(reach.lanes) {
-                let stored = Partial { bits: row.values[lane], undefined: undefined.values[lane] };
-                memory.store(at(lane, word), size, stored);
-            }
+    fn scatter(&mut self, space: Space, reach: Reach, word: usize, value: Value) {
+        let (Threads { registers, local, .. }, offsets) =
+            (&mut *self.threads, &self.common.offsets);
+        let memory = if space == Space::Local { local } else { &mut self.common.shared };
+        reach.scatter(offsets, &mut memory.values, word, &registers[value]);
+        if reach.buffer.is_none() && !memory.undefined.is_empty() {
+            reach.scatter(offsets, &mut memory.undefined, word, &registers.undefined_bits(value));
         }
     }
 }

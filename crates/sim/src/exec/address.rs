@@ -1,14 +1,18 @@
 //! Where the lanes of an access go, and whether they may.
 
+use std::ops::Range;
+
 use sassafras_isa::Mod;
 use sassafras_workload::buffer_address;
+use wide::{CmpEq, CmpLt, i32x8};
 
+use super::reach::Reach;
 use super::{Planner, Step, Suffixes};
+use crate::FaultKind;
 use crate::fault::{Checked, fail};
-use crate::memory::{DESCRIPTOR, STACK_TOP, Size, Words, constant_address, fits, flaw};
+use crate::memory::{DESCRIPTOR, STACK_TOP, Size, fits, flaw};
 use crate::registers::Value;
-use crate::row::{Lanes, Row, each, join, lanes_where, mask, split};
-use crate::{Buffer, FaultKind};
+use crate::row::{LANES, Lanes, Row, Vectors, each, join, mask, negative_lanes, split};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Space {
@@ -28,15 +32,6 @@ pub struct Address {
     offset: i32,
     /// The address of the first byte of shared or local memory.
     start: u32,
-}
-
-/// Lanes whose accesses are in one memory.
-pub struct Reach<'a> {
-    /// Absent unless the memory is global.
-    pub buffer: Option<&'a Buffer>,
-    pub lanes: Lanes,
-    /// The byte offset of each of those lanes. Every other lane has one that is valid too.
-    pub offsets: Row,
 }
 
 impl Planner<'_> {
@@ -100,51 +95,77 @@ impl Planner<'_> {
     }
 }
 
+/// Whether `lanes`, which is not empty, all hold one value.
+#[inline(always)]
+fn is_alike(row: &Row, lanes: Lanes) -> bool {
+    let first = row.values[lanes.trailing_zeros() as usize % LANES];
+    first == row.values[lanes.ilog2() as usize] && lanes & !row.equal_to(first) == 0
+}
+
+/// Finds each lane's offset from `origin`, and gives the lanes in which it is aligned and `valid`. The
+/// others get zero.
+/// Unless the addresses are `wide`, they have only their low words.
+#[inline(always)]
+fn spread(
+    [low, high]: [&Row; 2],
+    origin: u64,
+    wide: bool,
+    valid: Range<u32>,
+    size: Size,
+    offsets: &mut Row,
+) -> Lanes {
+    let splat = |bits: u32| i32x8::splat(bits as i32);
+    let is_below = |a: i32x8, b: u32| (a ^ splat(1 << 31)).cmp_lt(splat(b ^ 1 << 31));
+    let [origin_low, origin_high] = split(origin);
+    let offsets: &mut Vectors = bytemuck::cast_mut(&mut offsets.values);
+    negative_lanes(
+        #[inline(always)]
+        |part| {
+            let (low, high) = (low.vectors()[part], high.vectors()[part]);
+            let (at, borrow) = (low - splat(origin_low), is_below(low, origin_low));
+            let far = (high - splat(origin_high) + borrow) & splat(mask(wide));
+            let is_sound = (far | at & splat(size.bytes - 1)).cmp_eq(i32x8::ZERO);
+            let inside = is_sound & is_below(at - splat(valid.start), valid.end - valid.start);
+            offsets[part] = at & inside;
+            inside
+        },
+    )
+}
+
 impl<'a> Step<'a> {
     /// The first of `lanes`, which is not empty, with the others that go to the same memory. Faults if
-    /// that first one's access is misaligned or out of bounds.
+    /// that first one's access is misaligned or out of bounds. Their offsets are left in `common.offsets`.
     #[inline(always)]
-    pub(super) fn reach(&self, address: &Address, lanes: Lanes) -> Checked<Reach<'a>> {
-        let first = lanes.trailing_zeros() as usize;
-        let ([low, high], size) = (address.words.map(|word| &self[word]), address.size);
-        let (buffer, mut offsets, inside);
-        if address.space == Space::Global {
-            let Some((index, found)) = self.launch.memory.nearest(self.address_of(address, first))
-            else {
+    pub(super) fn reach(&mut self, address: &Address, mut lanes: Lanes) -> Checked<Reach<'a>> {
+        let (first, Address { space, size, .. }) =
+            (lanes.trailing_zeros() as usize % LANES, *address);
+        let at = self.address_of(address, first);
+        // Offsets count from `start`. A stack frame may leave a gap before its first 16-byte unit.
+        let (buffer, start, gap, bytes) = if space == Space::Global {
+            let Some((index, buffer)) = self.launch.memory.nearest(at) else {
                 return self.refuse(address, first);
             };
-            let [start_low, start_high] =
-                split(buffer_address(index).wrapping_sub(address.offset as u64));
-            [offsets, inside] = Row::map([low, high], &|[low, high]| {
-                let at = low.wrapping_sub(start_low);
-                let is_near = high == start_high.wrapping_add((low < start_low).into());
-                let inside = mask(is_near & fits(at, size, found.bytes()));
-                [at & inside, inside]
-            });
-            buffer = Some(&**found);
+            (Some(&**buffer), buffer_address(index), 0, buffer.bytes())
         } else {
-            // A stack frame may start between the 16-byte units that offsets count from.
-            let (start, gap) = (address.start / 16 * 16, address.start % 16);
-            let bytes = gap + self.bytes_of(address.space);
-            let is_constant = matches!(address.space, Space::Constant(_));
-            [offsets, inside] = Row::map([low], &|[index]| {
-                let at = match is_constant {
-                    true => constant_address(index, address.offset),
-                    false => index.wrapping_add_signed(address.offset).wrapping_sub(start),
-                };
-                let inside = mask(fits(at, size, bytes) & (at >= gap));
-                [at & inside, inside]
-            });
-            buffer = None;
+            (None, (address.start / 16 * 16).into(), address.start % 16, self.bytes_of(space))
+        };
+        let Some(offset) = u32::try_from(at.wrapping_sub(start))
+            .ok()
+            .filter(|&it| it >= gap && fits(it, size, gap + bytes))
+        else {
+            return self.refuse(address, first);
+        };
+        let (registers, offsets) = (&self.threads.registers, &mut self.common.offsets);
+        let (low, high) = (&registers[address.words[0]], &registers[address.words[1]]);
+        let is_uniform = is_alike(low, lanes) && is_alike(high, lanes);
+        if is_uniform {
+            offsets.values = [offset; LANES];
+        } else {
+            let valid = gap..gap + bytes + 1 - size.bytes;
+            let origin = start.wrapping_sub(address.offset as u64);
+            lanes &= spread([low, high], origin, buffer.is_some(), valid, size, offsets);
         }
-        if address.space == Space::Local {
-            let stride = self.launch.kernel.local_stride();
-            offsets = Row::from_fn(|lane| offsets.values[lane] + lane as u32 * stride);
-        }
-        match lanes_where(|lane| inside.values[lane] != 0) & lanes {
-            reached if reached >> first & 1 == 0 => self.refuse(address, first),
-            lanes => Ok(Reach { buffer, lanes, offsets }),
-        }
+        Ok(Reach { buffer, lanes, size, is_local: space == Space::Local, is_uniform })
     }
 
     /// Calls `visit` with all of `lanes`, a memory at a time.
@@ -153,11 +174,11 @@ impl<'a> Step<'a> {
         &mut self,
         address: &Address,
         mut lanes: Lanes,
-        mut visit: impl FnMut(&mut Self, &Reach<'a>),
+        mut visit: impl FnMut(&mut Self, Reach<'a>),
     ) -> Checked {
         while lanes != 0 {
             let reach = self.reach(address, lanes)?;
-            visit(self, &reach);
+            visit(self, reach);
             lanes &= !reach.lanes;
         }
         Ok(())
@@ -168,32 +189,17 @@ impl<'a> Step<'a> {
         match space {
             Space::Shared => self.launch.kernel.shared_bytes,
             Space::Local => self.launch.kernel.local_bytes,
-            _ => self.words_of(space).bytes(),
+            Space::Constant(bank) => self.launch.banks.get(bank).bytes(),
+            Space::Global => 0,
         }
-    }
-
-    /// Any memory but global.
-    #[inline(always)]
-    pub(super) fn words_of(&self, space: Space) -> &Words {
-        match space {
-            Space::Constant(bank) => self.launch.banks.get(bank),
-            Space::Local => &self.threads.local,
-            _ => &self.common.shared,
-        }
-    }
-
-    /// Shared or local memory.
-    #[inline(always)]
-    pub(super) fn words_of_mut(&mut self, space: Space) -> &mut Words {
-        if space == Space::Local { &mut self.threads.local } else { &mut self.common.shared }
     }
 
     #[inline(always)]
     pub(super) fn address_of(&self, address: &Address, lane: usize) -> u64 {
-        let [low, high] = address.words.map(|word| self[word].values[lane]);
+        let (low, high) =
+            (self[address.words[0]].values[lane], self[address.words[1]].values[lane]);
         match address.space {
             Space::Global => join(low, high).wrapping_add_signed(address.offset.into()),
-            Space::Constant(_) => constant_address(low, address.offset).into(),
             _ => low.wrapping_add_signed(address.offset).into(),
         }
     }

@@ -3,7 +3,8 @@
 use sassafras_isa::Mod;
 
 use super::access::DATA;
-use super::address::{Address, Reach, Space};
+use super::address::{Address, Space};
+use super::reach::Reach;
 use super::{Planner, Shared, Step, Suffixes};
 use crate::fault::Checked;
 use crate::memory::Size;
@@ -118,21 +119,23 @@ impl Step<'_> {
     }
 
     /// What a lane finds in memory. The second word is zero unless the access has two.
-    fn read_wide(&self, address: &Address, reach: &Reach, lane: usize) -> [Option<u32>; 2] {
-        [0, 4].map(|offset| match (reach.offsets.values[lane] + offset, reach.buffer) {
-            _ if offset >= address.size.bytes => Some(0),
-            (at, Some(buffer)) => Some(buffer.load(at, Size::WORD)),
-            (at, None) => self.words_of(address.space).load(at, Size::WORD).whole(),
+    fn read_wide(&self, address: &Address, reach: Reach, lane: usize) -> [Option<u32>; 2] {
+        [0, 1].map(|word| {
+            match (self.common.offsets.values[lane] + 4 * word as u32, reach.buffer) {
+                _ if word >= address.size.words() => Some(0),
+                (at, Some(buffer)) => Some(buffer.load(at, Size::WORD)),
+                (at, None) => self.common.shared.load(at, Size::WORD).whole(),
+            }
         })
     }
 
-    fn write_wide(&mut self, address: &Address, reach: &Reach, lane: usize, value: Option<u64>) {
+    fn write_wide(&mut self, address: &Address, reach: Reach, lane: usize, value: Option<u64>) {
         for word in 0..address.size.words() {
-            let at = reach.offsets.values[lane] + 4 * word as u32;
+            let at = self.common.offsets.values[lane] + 4 * word as u32;
             let bits = value.map(|value| split(value)[word]);
             match reach.buffer {
                 Some(buffer) => buffer.store(at, Size::WORD, bits.expect("its data is defined")),
-                None => self.words_of_mut(address.space).store(at, Size::WORD, bits.into()),
+                None => self.common.shared.store(at, Size::WORD, bits.into()),
             }
         }
     }

@@ -11,7 +11,7 @@ use crate::FaultKind;
 use crate::fault::{Checked, fail};
 use crate::paths::{Flow, Wait};
 use crate::registers::Value;
-use crate::row::{Lanes, Row, each, lanes_where, mask};
+use crate::row::{Lanes, Row, each, mask};
 
 impl Step<'_> {
     /// The running lanes in which `condition` holds.
@@ -101,7 +101,7 @@ impl Planner<'_> {
                 let message = "the return address is not that of an instruction";
                 return fail(FaultKind::Illegal, step.path, message);
             }
-            Ok((lanes & lanes_where(|lane| offset.values[lane] == first), Flow::JumpFirst(target)))
+            Ok((lanes & offset.equal_to(first), Flow::JumpFirst(target)))
         });
         Ok(())
     }

@@ -81,7 +81,7 @@ impl Planner<'_> {
             move |step| {
                 let row = &step[source];
                 let first = row.values[step.lanes.trailing_zeros() as usize];
-                let others = lanes_where(|lane| row.values[lane] != first) | row.poison;
+                let others = !row.equal_to(first) | row.poison;
                 Ok([Row::splat(first).poisoned_in(mask(others & step.lanes != 0))])
             },
         );
@@ -111,8 +111,8 @@ impl Planner<'_> {
     pub(super) fn match_any(&mut self) -> Checked {
         let data = self.source(0)?;
         let [same] = self.compute(move |step| {
-            let values = &step[data].values;
-            let same = |own: usize| lanes_where(|lane| values[lane] == values[own]) & step.lanes;
+            let row = &step[data];
+            let same = |own: usize| row.equal_to(row.values[own]) & step.lanes;
             Ok([step.gathered(data, Row::from_fn(same))])
         });
         self.write(0, same)

@@ -18,6 +18,7 @@ mod lanes;
 mod logic;
 mod operands;
 mod plan;
+mod reach;
 mod suffixes;
 mod surface;
 mod tables;
@@ -34,7 +35,7 @@ use crate::registers::Value;
 use crate::row::{Lanes, Row};
 use crate::warp::{Common, Launch, Threads};
 use address::Space;
-pub use plan::Plan;
+pub use plan::{Operation, Plan};
 use plan::{Planner, Shared};
 use suffixes::Suffixes;
 

@@ -5,6 +5,8 @@
 //! The modes differ only in the operations that follow poison, which fast mode leaves out, and in
 //! that fast mode has the last operation write straight to the registers.
 
+use std::ops::Range;
+
 use sassafras_isa::{Instruction, Reg};
 use sassafras_sm::Pipe;
 
@@ -22,32 +24,37 @@ pub trait Shared: Send + Sync + 'static {}
 
 impl<T: Send + Sync + 'static> Shared for T {}
 
-struct Operation {
+pub struct Operation {
     work: Box<dyn Work>,
     outputs: Outputs,
 }
 
 /// An instruction that is ready to run.
 pub struct Plan {
-    /// Finds the lanes that run, if not all do.
-    guard: Option<Operation>,
-    operations: Box<[Operation]>,
+    /// Its part of its kernel's operations, which lie together for the sake of the processor's cache.
+    operations: Range<u32>,
+    /// The first of them finds the lanes that run.
+    is_guarded: bool,
     /// Whether lanes may go anywhere but to the next instruction, or stop waiting for each other.
     pub may_branch: bool,
     pub pipe: Pipe,
+    pub least_stall: u8,
     pub instruction: Box<Instruction>,
-    pub footprint: Box<Footprint>,
+    footprint: Option<Box<Footprint>>,
 }
 
 impl Plan {
     /// An instruction that hardware would refuse faults only if it runs.
     pub fn new(
-        instruction: Instruction,
+        instruction: Box<Instruction>,
         program: &Program,
         mode: Mode,
         layout: &mut Layout,
+        operations: &mut Vec<Operation>,
     ) -> Self {
-        let pipe = instruction.pipe(program.sm);
+        let (pipe, least_stall) =
+            (instruction.pipe(program.sm), instruction.least_stall(program.sm));
+        let first = operations.len() as u32;
         let mut planner = Planner {
             instruction: &instruction,
             pipe,
@@ -55,37 +62,41 @@ impl Plan {
             is_strict: mode == Mode::Strict,
             layout,
             footprint: Footprint::default(),
-            operations: Vec::new(),
+            operations,
             temporaries: 0,
             last_outputs: 0,
             results: Vec::new(),
             may_branch: pipe == Pipe::Control,
         };
-        let is_guarded = planner.guard();
-        let guard = planner.operations.pop();
-        match is_guarded.and_then(|()| planner.define()) {
+        let guarded = planner.guard();
+        let is_guarded = planner.operations.len() as u32 > first;
+        match guarded.and_then(|()| planner.define()) {
             Ok(()) => planner.assign_results(),
             Err(problem) => {
                 planner.act(move |step| fail(problem.kind, step.path, &problem.message))
             }
         }
-        let Planner { operations, footprint, may_branch, .. } = planner;
-        let (instruction, footprint) = (instruction.into(), footprint.into());
-        Self { guard, operations: operations.into(), may_branch, pipe, instruction, footprint }
+        let Planner { footprint, may_branch, is_strict, .. } = planner;
+        let (operations, footprint) =
+            (first..operations.len() as u32, is_strict.then(|| footprint.into()));
+        Self { operations, is_guarded, may_branch, pipe, least_stall, instruction, footprint }
+    }
+
+    /// The registers that it touches. Fast mode does not keep them.
+    pub fn footprint(&self) -> &Footprint {
+        self.footprint.as_deref().unwrap_or(Footprint::NONE)
     }
 
     /// Returns whether the guard let any lane run.
     #[inline(always)]
-    pub fn execute(&self, step: &mut Step) -> Checked<bool> {
+    pub fn execute(&self, operations: &[Operation], step: &mut Step) -> Checked<bool> {
         (step.lanes, step.undecided) = (step.path, 0);
-        if let Some(guard) = &self.guard {
-            (guard.work)(step, &guard.outputs)?;
-            if step.lanes == 0 {
+        let own = &operations[self.operations.start as usize..self.operations.end as usize];
+        for (at, operation) in own.iter().enumerate() {
+            (operation.work)(step, &operation.outputs)?;
+            if step.lanes == 0 && at == 0 && self.is_guarded {
                 return Ok(false);
             }
-        }
-        for operation in &self.operations {
-            (operation.work)(step, &operation.outputs)?;
         }
         Ok(true)
     }
@@ -101,7 +112,7 @@ pub struct Planner<'a> {
     pub footprint: Footprint,
     /// The registers to write, with their new values.
     pub results: Vec<(Reg, Value)>,
-    operations: Vec<Operation>,
+    operations: &'a mut Vec<Operation>,
     temporaries: u32,
     /// How many outputs the last operation has.
     last_outputs: usize,
@@ -302,10 +313,7 @@ impl Step<'_> {
     /// Leaves an operation's rows in its outputs. A register takes only the lanes that run.
     #[inline(always)]
     pub fn store<const M: usize>(&mut self, outputs: &Outputs, rows: &[Row; M]) {
-        for (&output, row) in outputs.iter().zip(rows) {
-            let lanes = self.lanes | mask(output.is_temporary());
-            self[output].merge(row, lanes);
-        }
+        self.threads.registers.store(&outputs[..M], rows, self.lanes);
     }
 
     /// The lanes that see a write to a register.

@@ -86,7 +86,7 @@ pub struct Cost {
 
 impl Cost {
     pub fn new(plan: &Plan, sm: Sm) -> Self {
-        let (instruction, footprint) = (&*plan.instruction, &*plan.footprint);
+        let (instruction, footprint) = (&*plan.instruction, plan.footprint());
         let (is_late, request) = (sm.needs_scoreboard(plan.pipe), request(plan));
         let reads = footprint.reads.iter().filter(|read| read.reg.file == RegFile::R && !is_late);
         let operands = reads.map(|read| {

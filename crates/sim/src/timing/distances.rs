@@ -1,11 +1,11 @@
 //! Hazards that only stalls prevent: the distance between two accesses, against the latency table.
 
-use std::collections::{BTreeSet, VecDeque};
+use std::collections::BTreeSet;
 
 use sassafras_isa::{Opcode, Reg};
 use sassafras_sm::{Pipe, Reader, RegFile, Sm};
 
-use super::{Issue, overlap};
+use super::{Issue, Sieve, overlap, sieve};
 use crate::FaultKind;
 use crate::fault::{Checked, blame, fail};
 use crate::row::Lanes;
@@ -70,11 +70,36 @@ struct Event {
     pipe: Pipe,
 }
 
-/// The accesses by fixed-latency instructions within the horizon, oldest first.
+/// Accesses, oldest first. Those beyond the horizon are dropped a few at a time.
+#[derive(Clone, Debug, Default)]
+struct Events {
+    list: Vec<Event>,
+    registers: Sieve,
+}
+
+impl Events {
+    fn may_have(&self, reg: Reg) -> bool {
+        self.registers & sieve(reg) != 0
+    }
+
+    fn push(&mut self, event: Event) {
+        self.registers |= sieve(event.reg);
+        self.list.push(event);
+    }
+
+    fn forget_before(&mut self, now: u64) {
+        if self.list.first().is_some_and(|oldest| oldest.cycle + 2 * HORIZON < now) {
+            self.list.drain(..self.list.partition_point(|event| event.cycle + HORIZON < now));
+            self.registers = self.list.iter().fold(0, |all, event| all | sieve(event.reg));
+        }
+    }
+}
+
+/// The accesses by fixed-latency instructions within the horizon.
 #[derive(Clone, Debug, Default)]
 pub struct Recent {
-    reads: VecDeque<Event>,
-    writes: VecDeque<Event>,
+    reads: Events,
+    writes: Events,
     /// The cycle before which only arithmetic may follow the last `BAR` or `CCTL`, and its index.
     after_barrier: (u64, usize),
 }
@@ -86,11 +111,12 @@ struct Check<'a> {
 
 impl Check<'_> {
     #[inline]
-    fn against(&mut self, earlier: &VecDeque<Event>, kind: DependenceKind, new: Event) -> Checked {
-        earlier
-            .iter()
-            .filter(|old| old.reg == new.reg)
-            .try_for_each(|old| self.pair(old, kind, new))
+    fn against(&mut self, earlier: &Events, kind: DependenceKind, new: Event) -> Checked {
+        if !earlier.may_have(new.reg) {
+            return Ok(());
+        }
+        let near = earlier.list.iter().rev().take_while(|old| old.cycle + HORIZON >= new.cycle);
+        near.filter(|old| old.reg == new.reg).try_for_each(|old| self.pair(old, kind, new))
     }
 
     fn pair(&mut self, old: &Event, kind: DependenceKind, new: Event) -> Checked {
@@ -128,11 +154,8 @@ impl Check<'_> {
 impl Recent {
     pub fn issue(&mut self, issue: &Issue, now: u64, sightings: Option<&mut Sightings>) -> Checked {
         self.check_least_stall(issue, now)?;
-        for events in [&mut self.reads, &mut self.writes] {
-            while events.front().is_some_and(|event| event.cycle + HORIZON < now) {
-                events.pop_front();
-            }
-        }
+        self.reads.forget_before(now);
+        self.writes.forget_before(now);
         let event = |reg, pipe, lanes| Event { cycle: now, index: issue.index, lanes, reg, pipe };
         let reads = issue.footprint.reads.iter().map(|it| event(it.reg, it.pipe, issue.lanes));
         let writes = issue.footprint.writes.iter().map(|it| event(it.reg, it.pipe, issue.lanes));
@@ -154,13 +177,14 @@ impl Recent {
 
         for write in writes.clone() {
             // A value that has been replaced holds nobody up.
-            for old in self.writes.iter_mut().filter(|old| old.reg == write.reg) {
-                old.lanes &= !write.lanes;
+            if self.writes.may_have(write.reg) {
+                let old = self.writes.list.iter_mut().filter(|old| old.reg == write.reg);
+                old.for_each(|old| old.lanes &= !write.lanes);
             }
         }
         if issue.sm.needs_distance(issue.pipe) {
-            self.reads.extend(reads);
-            self.writes.extend(writes);
+            reads.for_each(|read| self.reads.push(read));
+            writes.for_each(|write| self.writes.push(write));
         }
         Ok(())
     }
@@ -172,8 +196,7 @@ impl Recent {
                 format!("this comes {} cycles too soon after the barrier at", until - now);
             return blame(FaultKind::Stall, issue.path, message, barrier);
         }
-        let (stall, needed) =
-            (issue.instruction.control.stall, issue.instruction.least_stall(issue.sm));
+        let (stall, needed) = (issue.instruction.control.stall, issue.least_stall);
         let is_barrier = matches!(issue.instruction.opcode, Opcode::Bar | Opcode::Cctl);
         // A stall of 0 drains the pipes, so it is not a short one.
         if is_barrier && !issue.sm.barrier_blocks_at_once() {
@@ -189,7 +212,7 @@ impl Recent {
 
     pub fn shift(&mut self, cycles: u64) {
         self.after_barrier.0 += cycles;
-        for event in self.reads.iter_mut().chain(&mut self.writes) {
+        for event in self.reads.list.iter_mut().chain(&mut self.writes.list) {
             event.cycle += cycles;
         }
     }
@@ -197,9 +220,11 @@ impl Recent {
     pub fn merge(&mut self, other: Self) {
         self.after_barrier = self.after_barrier.max(other.after_barrier);
         for (events, added) in [(&mut self.reads, other.reads), (&mut self.writes, other.writes)] {
-            for event in added {
-                if !events.contains(&event) {
-                    events.insert(events.partition_point(|old| old.cycle <= event.cycle), event);
+            events.registers |= added.registers;
+            let list = &mut events.list;
+            for event in added.list {
+                if !list.contains(&event) {
+                    list.insert(list.partition_point(|old| old.cycle <= event.cycle), event);
                 }
             }
         }

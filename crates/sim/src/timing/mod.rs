@@ -54,6 +54,7 @@ pub struct Issue<'a> {
     /// Those whose guard held.
     pub lanes: Lanes,
     pub footprint: &'a Footprint,
+    pub least_stall: u8,
 }
 
 impl Issue<'_> {
@@ -63,9 +64,20 @@ impl Issue<'_> {
     }
 }
 
+/// A set of registers in which some share a bit. It tells quickly that a register is not among them.
+type Sieve = u64;
+
+fn sieve(reg: Reg) -> Sieve {
+    1 << ((u32::from(reg.index) + 11 * reg.file as u32) % Sieve::BITS)
+}
+
 /// The lanes of a later access to `reg` that an earlier one can disturb.
 fn overlap(reg: Reg, earlier: Lanes, later: Lanes) -> Lanes {
-    if reg.file.is_uniform() && earlier != 0 { later } else { earlier & later }
+    if earlier & later != later && earlier != 0 && reg.file.is_uniform() {
+        later
+    } else {
+        earlier & later
+    }
 }
 
 /// What a path has in flight.

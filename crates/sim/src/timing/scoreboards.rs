@@ -8,7 +8,7 @@ use arrayvec::ArrayVec;
 use sassafras_isa::{Opcode, Reg};
 use sassafras_sm::{Pipe, RegFile, SCOREBOARD_DELAY, SCOREBOARDS};
 
-use super::{Access, Issue, overlap};
+use super::{Access, Issue, Sieve, overlap, sieve};
 use crate::FaultKind;
 use crate::fault::{Checked, blame, fail};
 use crate::row::Lanes;
@@ -82,7 +82,11 @@ impl Flight {
 
 /// The instructions in flight, oldest first.
 #[derive(Clone, Debug, Default)]
-pub struct Pending(Vec<Flight>);
+pub struct Pending {
+    flights: Vec<Flight>,
+    unread: Sieve,
+    unwritten: Sieve,
+}
 
 impl Pending {
     pub fn issue(&mut self, issue: &Issue, now: u64) -> Checked {
@@ -109,18 +113,25 @@ impl Pending {
         if issue.sm.needs_scoreboard(issue.pipe) {
             self.launch(issue, now);
         } else if issue.instruction.opcode == Opcode::Bar && issue.sm.barrier_blocks_at_once() {
-            let accesses = self.0.iter_mut().filter(|it| reads_in_order(it.pipe, Pipe::Memory));
+            let accesses =
+                self.flights.iter_mut().filter(|it| reads_in_order(it.pipe, Pipe::Memory));
             accesses.for_each(|flight| flight.unread.clear());
         }
         Ok(())
     }
 
     pub fn check_read(&self, reg: Reg, lanes: Lanes) -> Checked {
-        self.0.iter().try_for_each(|flight| flight.check_written(reg, lanes))
+        if self.unwritten & sieve(reg) == 0 {
+            return Ok(());
+        }
+        self.flights.iter().try_for_each(|flight| flight.check_written(reg, lanes))
     }
 
     fn check_write(&self, reg: Reg, issue: &Issue) -> Checked {
-        for flight in &self.0 {
+        if (self.unwritten | self.unread) & sieve(reg) == 0 {
+            return Ok(());
+        }
+        for flight in &self.flights {
             if !writes_in_order(flight.pipe, unit(issue)) {
                 flight.check_written(reg, issue.lanes)?;
             }
@@ -160,12 +171,14 @@ impl Pending {
                 && old.unread == flight.unread
                 && old.unwritten == flight.unwritten
         };
-        if let Some(at) = self.0.iter().position(is_same) {
-            let old = self.0.remove(at);
+        if let Some(at) = self.flights.iter().position(is_same) {
+            let old = self.flights.remove(at);
             flight.lanes |= old.lanes;
             flight.cycle = flight.cycle.max(old.cycle);
         }
-        self.0.push(flight);
+        self.unread |= sieve_of(&flight.unread);
+        self.unwritten |= sieve_of(&flight.unwritten);
+        self.flights.push(flight);
     }
 
     /// Drops what a wait on the scoreboards in `mask` shows to be done, if it ends with `left` of
@@ -173,7 +186,7 @@ impl Pending {
     fn wait(&mut self, mask: u8, mut left: u32, now: u64) {
         // The pipes of the later instructions that are known to have written, and to have read.
         let (mut written, mut read) = (PipeList::new(), PipeList::new());
-        for flight in self.0.iter_mut().rev() {
+        for flight in self.flights.iter_mut().rev() {
             let is_visible = flight.cycle + u64::from(SCOREBOARD_DELAY) <= now;
             let mut waits_on = |scoreboard: Option<u8>| {
                 let is_counted = scoreboard.is_some_and(|number| mask >> number & 1 != 0);
@@ -198,23 +211,29 @@ impl Pending {
             }
         }
         // One that touches no register may still vouch for an earlier one.
-        self.0.retain(|flight| {
+        self.flights.retain(|flight| {
             flight.write_scoreboard.or(flight.read_scoreboard).is_some()
                 || flight.unread.len() + flight.unwritten.len() > 0
         });
+        self.unread = self.flights.iter().fold(0, |all, it| all | sieve_of(&it.unread));
+        self.unwritten = self.flights.iter().fold(0, |all, it| all | sieve_of(&it.unwritten));
     }
 
     pub fn shift(&mut self, cycles: u64) {
-        for flight in &mut self.0 {
+        for flight in &mut self.flights {
             flight.cycle += cycles;
         }
     }
 
     pub fn merge(&mut self, other: Self) {
-        for flight in other.0 {
+        for flight in other.flights {
             self.add(flight);
         }
     }
+}
+
+fn sieve_of(registers: &[Reg]) -> Sieve {
+    registers.iter().fold(0, |all, &reg| all | sieve(reg))
 }
 
 type PipeList = ArrayVec<Pipe, { <Pipe as strum::EnumCount>::COUNT }>;

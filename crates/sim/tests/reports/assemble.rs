@@ -3,7 +3,7 @@
 use sassafras_isa::{
     Arg, Guard, Instruction, Mod, Opcode, Operand, Reg, Sign, encode_all, special,
 };
-use sassafras_sim::{Fault, FaultKind, Options, Order, Program, Run, Stage};
+use sassafras_sim::{Fault, FaultKind, Mode, Options, Order, Program, Run, Stage};
 use sassafras_sm::{RegFile, Sm};
 use sassafras_workload::{self as workload, Work, Workload};
 
@@ -143,11 +143,19 @@ pub fn launch(body: &[Instruction], threads: u32, order: Order) -> Result<Run, F
         buffers: vec![vec![0; 4 * threads as usize]],
         ..Workload::new(Work::Grid([1, 1, 1]))
     };
-    sassafras_sim::run(
-        &program,
-        &workload,
-        &Options { order, step_limit: 1000, ..Options::default() },
-    )
+    let run = |mode| {
+        let options = Options { mode, order, step_limit: 1000, ..Options::default() };
+        sassafras_sim::run(&program, &workload, &options)
+    };
+    let (strict, fast) = (run(Mode::Strict), run(Mode::Fast).map(|run| run.outcome));
+    match &strict {
+        Ok(run) => assert_eq!(fast.as_ref(), Ok(&run.outcome), "in fast mode"),
+        Err(fault) if matches!(fault.kind, FaultKind::Memory | FaultKind::Illegal) => {
+            assert_eq!(fast.as_ref(), Err(fault), "in fast mode")
+        }
+        Err(_) => {}
+    }
+    strict
 }
 
 pub fn words(run: &Run) -> Vec<u32> {

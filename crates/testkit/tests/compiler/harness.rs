@@ -7,7 +7,7 @@ use sassafras::{Compiled, Error, Options, Progress, Shader, Sm, compile_observed
 use sassafras_ir::{self as ir, Op};
 use sassafras_isa::{Instruction, Opcode};
 use sassafras_regalloc::Event;
-use sassafras_sim::{Fault, Order};
+use sassafras_sim::{Fault, Mode, Order};
 use sassafras_sm::RegFile;
 use sassafras_testkit::{exact_outcome, simulate};
 use sassafras_workload::{Arg, Outcome, Work, Workload};
@@ -140,9 +140,15 @@ impl Kernel {
     }
 }
 
+/// What strict mode accepts must also give the same in fast mode.
 pub fn simulate_in(order: Order, code: &Compiled, workload: &Workload) -> Result<Outcome, Fault> {
-    let options = sassafras_sim::Options { order, ..Default::default() };
-    simulate(code, workload, &options).map(|run| run.outcome)
+    let run = |mode| {
+        let options = sassafras_sim::Options { mode, order, ..Default::default() };
+        simulate(code, workload, &options).map(|run| run.outcome)
+    };
+    let outcome = run(Mode::Strict)?;
+    assert!(run(Mode::Fast).as_ref() == Ok(&outcome), "fast mode differs:\n{}", code.listing());
+    Ok(outcome)
 }
 
 /// Code that gave one outcome in all of [`ORDERS`].
