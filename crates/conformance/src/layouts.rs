@@ -72,7 +72,10 @@ pub fn driver_layout(module: &Module, resources: &[Resource], style: Style) -> L
                 let bytes = module.leaves(resource.ty, 0).1.next_multiple_of(16) as u32;
                 Descriptor::Inline { at: Location::Block { index, offset: 0 }, bytes }
             } else if is_uniform || resource.kind == DescriptorType::STORAGE_BUFFER {
-                let is_dynamic = bank.is_none() && dynamic_offsets + 4 * count <= PUSH_CONSTANTS;
+                // The offsets of an array of no fixed size would take the whole bank.
+                let fits = style != Style::Parameters || resource.count.is_some();
+                let is_dynamic =
+                    fits && bank.is_none() && dynamic_offsets + 4 * count <= PUSH_CONSTANTS;
                 let dynamic_offset = is_dynamic.then_some(root(dynamic_offsets));
                 dynamic_offsets += 4 * count;
                 Descriptor::Buffer { at, stride: STRIDE, dynamic_offset }

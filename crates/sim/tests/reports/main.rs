@@ -6,5 +6,6 @@ mod divergence;
 mod floats;
 mod graphics;
 mod images;
+mod speed;
 mod timing;
 mod values;
