@@ -9,6 +9,7 @@
 
 mod address;
 mod arrays;
+mod choices;
 mod emitter;
 mod facts;
 mod flatten;
@@ -99,10 +100,11 @@ pub fn join(shader: &mut Shader, budget: Budget) {
     });
 }
 
-/// Contracts products and sums, and narrows loads.
+/// Contracts products and sums, joins nested choices, and narrows loads.
 pub fn fuse(shader: &mut Shader) {
     each_function(shader, |work| {
-        if fuse::fuse(&mut work.function, &work.flow) {
+        let (function, flow) = (&mut work.function, &work.flow);
+        if fuse::fuse(function, flow) | choices::join_choices(function, flow) {
             work.sweep();
         }
     });

@@ -76,6 +76,8 @@ const PASSES: &[Pass] = &[
     Pass::new("slots", Rewrite(|job| job.allocator.place_slots(&mut job.shader)))
         .checked_by(|job| job.check_allocation()),
     Pass::new("emit", Fit(|job| job.emit())),
+    Pass::new("balance", Rewrite(|job| sched::balance_pipes(&mut job.shader.code, job.target.sm)))
+        .optional(),
     Pass::new("reschedule", Rewrite(|job| job.reschedule()))
         .checked_by(|job| job.check_moves())
         .optional(),

@@ -4,7 +4,7 @@
 //! blocks under a guard. This pass fills the stalls that those leave. It knows no addresses but those
 //! of the stack, so other accesses keep their order.
 
-use sassafras_isa::{Effect, Instruction, Memory, Mod, Opcode, Operand, Slot};
+use sassafras_isa::{Effect, Instruction, Memory, Mod, Opcode, Operand, Slot, special};
 use sassafras_sm::Sm;
 
 use crate::Context;
@@ -45,6 +45,9 @@ pub fn reschedule(code: &mut [Instruction], context: Context) -> Vec<u32> {
 fn effect(instruction: &Instruction) -> Effect {
     match instruction.opcode {
         Opcode::Ldg if instruction.mods.has(Mod::Constant) => Effect::None,
+        Opcode::Cs2r if instruction.sources[0].operand == Operand::Imm(special::ZERO) => {
+            Effect::None
+        }
         opcode => opcode.effect(),
     }
 }

@@ -8,6 +8,7 @@
 
 mod access;
 mod after;
+mod balance;
 mod before;
 mod cycles;
 mod frequency;
@@ -21,6 +22,7 @@ mod set;
 mod stalls;
 
 pub use after::reschedule;
+pub use balance::balance_pipes;
 pub use before::{Budget, schedule};
 pub use cycles::estimate_cycles;
 pub use frequency::{LOOP_TRIPS, frequencies};

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 use sassafras_ir::{Block, Op, Source, Type};
-use sassafras_isa::{Mod, Mods, Opcode};
+use sassafras_isa::{Mod, Mods, Opcode, Sign};
 use sassafras_sm::RegFile;
 
 use crate::legalize::{In, Out};
@@ -24,6 +24,8 @@ pub(crate) enum Key {
     System(u32, RegFile),
     /// A fragment's w, at its centroid or not.
     W(bool),
+    /// An angle, for its sine and its cosine.
+    Turns(Source, Sign),
     Descriptor,
 }
 

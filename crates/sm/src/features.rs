@@ -27,6 +27,8 @@ bitflags::bitflags! {
         const HALF_FUNCTIONS = 1 << 9;
         /// `F2FP` can pack 8-bit floats too, and so its name has its types.
         const EIGHT_BIT_FLOATS = 1 << 10;
+        /// f32 arithmetic has a second pipe, beside the one that it shares with `IMAD`.
+        const SECOND_FLOAT_PIPE = 1 << 11;
         /// `IMNMX` exists. Without it, a minimum is a comparison and a select.
         const INTEGER_MIN_MAX = 1 << 16;
         /// `IMAD.HI` exists. Without it, a high product is the upper half of `IMAD.WIDE`.

@@ -103,7 +103,7 @@ const SM80: Row = Row {
 };
 const SM86: Row = Row {
     number: 86,
-    features: SM80.features.union(Features::FAST_INT_TO_FLOAT),
+    features: SM80.features.union(Features::FAST_INT_TO_FLOAT).union(Features::SECOND_FLOAT_PIPE),
     warps: 48,
     workgroups: 16,
     shared_kib: 100,

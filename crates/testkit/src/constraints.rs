@@ -49,6 +49,23 @@ pub(crate) fn add_constraints(shader: &mut Shader, seed: u64) {
     }
 }
 
+/// In allocated code: makes the added instructions really overwrite their results. A result that stayed
+/// undefined would also spread its poison to the predicates that are packed in one word with it.
+pub(crate) fn write_added_results(shader: &mut Shader) {
+    for function in shader.functions_mut() {
+        for block in function.blocks.ids() {
+            for inst in std::mem::take(&mut function.blocks[block].insts) {
+                function.blocks[block].insts.push(inst);
+                let is_added = matches!(inst.op, Op::Machine(Opcode::Nop, _));
+                for at in inst.result_range().filter(|_| is_added) {
+                    let write = function.copy(function.operands[at].source, 1_u32, inst.pos);
+                    function.blocks[block].insts.push(write);
+                }
+            }
+        }
+    }
+}
+
 struct Demand<'a> {
     function: &'a mut Function,
     rng: &'a mut Rng,

@@ -12,7 +12,7 @@ use sassafras_sim::{Mode, Order};
 use sassafras_sm::{PerFile, Sm};
 use sassafras_workload::{Outcome, Workload};
 
-use crate::constraints::add_constraints;
+use crate::constraints::{add_constraints, write_added_results};
 use crate::{exact_outcome, generate, shrink, simulate};
 
 /// Every generated program fits in this many registers.
@@ -104,9 +104,13 @@ impl Case {
         expected: Option<&Outcome>,
     ) -> Result<Report, Failure> {
         let attempt = AssertUnwindSafe(|| {
-            let (compiled, report) =
-                self.compile(shader).map_err(|error| Failure::Compiler(error.to_string()))?;
+            let compile = |check| {
+                self.compile(shader, check).map_err(|error| Failure::Compiler(error.to_string()))
+            };
+            let (checked, report) = compile(true)?;
             let Some(expected) = expected else { return Ok(report) };
+            // The checker would object to the writes that stand for the added instructions.
+            let compiled = if self.is_constrained { compile(false)?.0 } else { checked };
             let orders = [Order::TakenFirst, Order::FallthroughFirst, Order::Seeded(self.seed)];
             let strict = orders.into_iter().map(|order| (Mode::Strict, order));
             for (mode, order) in strict.chain([(Mode::Fast, Order::TakenFirst)]) {
@@ -129,8 +133,8 @@ impl Case {
         self.skipped.into_iter().chain((!self.is_optimised).then_some("optimise"))
     }
 
-    fn compile(self, shader: &Shader) -> Result<(Compiled, Report), sassafras::Error> {
-        let options = Options::new(self.sm).max_regs(self.max_regs).check(true);
+    fn compile(self, shader: &Shader, check: bool) -> Result<(Compiled, Report), sassafras::Error> {
+        let options = Options::new(self.sm).max_regs(self.max_regs).check(check);
         let options = self.skipped_passes().fold(options, Options::skip_pass);
         let [mut before, mut after] = [PerFile::default(); 2];
         let compiled = compile_tampered(
@@ -140,6 +144,7 @@ impl Case {
                 "select" if self.is_constrained => add_constraints(shader, self.seed),
                 "constrain" => before = copies_to_later_files(&shader.function),
                 "spill" => after = copies_to_later_files(&shader.function),
+                "slots" if !check => write_added_results(shader),
                 _ => {}
             },
         )?;

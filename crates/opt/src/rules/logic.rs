@@ -32,7 +32,7 @@ impl Emitter<'_> {
         match b.constant() {
             Some(bits) if op == Xor && bits == ty.mask() => Some(self.unary(Not, a)),
             Some(bits) => self.logic_with_constant(op, ty, a, bits),
-            None if op == And || ty != Type::U32 => None,
+            None if op == And || ty == Type::Bool => None,
             None => self.rotation(a, b).or_else(|| self.rotation(b, a)),
         }
     }
@@ -57,7 +57,9 @@ impl Emitter<'_> {
     fn rotation(&mut self, left: Source, right: Source) -> Option<Source> {
         let (Shl, [x, up, _]) = self.definition(left)? else { return None };
         let (UShr, [y, down, _]) = self.definition(right)? else { return None };
-        (x == y && up.constant()? + down.constant()? == 32).then(|| self.binary(RotateLeft, x, up))
+        let bits = u64::from(self.type_of(x).bits());
+        (x == y && up.constant()? + down.constant()? == bits)
+            .then(|| self.binary(RotateLeft, x, up))
     }
 
     pub(super) fn compare(&mut self, op: Arith, ty: Type, a: Source, b: Source) -> Option<Source> {

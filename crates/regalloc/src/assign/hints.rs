@@ -35,6 +35,8 @@ pub(super) struct Hints {
     definitions: Lists<Value, u32>,
     /// The first of each value's hottest vector uses.
     vector_uses: IdVec<Value, Option<VectorUse>>,
+    /// The other values that each value's hottest reader reads in the same cycles, and its frequency.
+    read_with: IdVec<Value, ([Option<Value>; 2], f32)>,
     last_live: IdVec<Value, u32>,
     /// Each call's point, and the first general register that it leaves alone.
     calls: Vec<(u32, u32)>,
@@ -52,6 +54,7 @@ impl Hints {
             webs: IdVec::filled(count, Web::default()),
             definitions: Lists::group(0, &[]),
             vector_uses: IdVec::filled(count, None),
+            read_with: IdVec::filled(count, ([None; 2], 0.0)),
             last_live: IdVec::filled(count, 0),
             calls: Vec::new(),
             now: 0,
@@ -78,6 +81,9 @@ impl Hints {
             });
             self.calls.push((point, general.filter_map(fixed_end).max().unwrap_or(0)));
         }
+        if let Op::Machine(..) = inst.op {
+            self.note_companions(function, inst, frequency);
+        }
         for (at, vector) in vectors(function.sources(inst)) {
             for (component, value) in
                 (0..).zip(vector).filter_map(|(index, operand)| Some((index, operand.value()?)))
@@ -95,6 +101,31 @@ impl Hints {
                     }
                 }
             }
+        }
+    }
+
+    fn note_companions(&mut self, function: &Function, inst: &Inst, frequency: f32) {
+        let mut scalars =
+            function.args(inst).iter().filter(|it| it.width == 1).filter_map(Operand::value);
+        let mut next = || scalars.find(|&value| function.file(value) == RegFile::R);
+        let (Some(a), Some(b), c) = (next(), next(), next()) else { return };
+        for (value, others) in
+            [(Some(a), [Some(b), c]), (Some(b), [Some(a), c]), (c, [Some(a), Some(b)])]
+        {
+            if let Some(value) = value.filter(|&value| self.read_with[value].1 < frequency) {
+                self.read_with[value] = (others, frequency);
+            }
+        }
+    }
+
+    /// The register file has two banks, of the even and of the odd registers, and each gives one operand
+    /// a cycle. This is the bank that most of the value's companions are in, if there is one.
+    fn crowded_bank(&self, plain: &Plain, value: Value) -> Option<u32> {
+        let bank =
+            |other: Option<Value>| Some(plain.find(other?).or(self.web(other?).register)? % 2);
+        match self.read_with[value].0.map(bank) {
+            [Some(a), Some(b)] => (a == b).then_some(a),
+            [a, b] => a.or(b),
         }
     }
 
@@ -206,11 +237,22 @@ impl Hints {
                 return Some(first + u32::from(slot.component));
             }
         }
-        let is_idle = |register| !self.is_busy(plain, register) && is_spare(plain, register);
-        let first = |is_good: &dyn Fn(u32) -> bool| plain.free_registers().find(|&it| is_good(it));
-        first(&is_idle)
-            .or_else(|| first(&|register| is_spare(plain, register)))
-            .or_else(|| first(&allowed))
+        let crowded = self.crowded_bank(plain, value);
+        let mut best = None;
+        for register in plain.free_registers().filter(|&register| allowed(register)) {
+            // From the worst: a move later, a run that vectors lose, a wait, and a slower read.
+            let drawbacks = [
+                !is_spare(plain, register),
+                plain.served_vector(register),
+                self.is_busy(plain, register),
+                crowded == Some(register % 2),
+            ];
+            if drawbacks == [false; 4] {
+                return Some(register);
+            }
+            best = Some(best.map_or((drawbacks, register), |best| (drawbacks, register).min(best)));
+        }
+        best.map(|(_, register)| register)
     }
 
     /// Puts a newly defined value in `register`, where the rest of its web will try to follow.

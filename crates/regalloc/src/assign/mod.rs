@@ -318,6 +318,7 @@ impl Assigner<'_> {
                     register.or_else(|| self.hints.choose(self.function, plain, value, |_| true));
                 let register = register.expect("pressure is within the limit");
                 self.hints.define(self.function, plain, value, register);
+                plain.note_result(register, pinned);
                 self.function.operands[at].source = plain.place(register).into();
                 self.leaving.extend(self.analyses.is_dead(inst, position).then_some((value, true)));
             }

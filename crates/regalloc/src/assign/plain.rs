@@ -15,6 +15,8 @@ pub(super) struct Plain {
     wanted_at: Vec<u32>,
     /// The point until which an instruction that has been issued may still touch each register.
     busy_until: Vec<u32>,
+    /// Whether each register's last result was pinned, as the parts of a vector are.
+    served_vector: Vec<bool>,
 }
 
 fn ones(words: impl Iterator<Item = u64>) -> impl Iterator<Item = u32> {
@@ -39,6 +41,7 @@ impl Plain {
             usable,
             wanted_at: vec![0; end as usize],
             busy_until: vec![0; end as usize],
+            served_vector: vec![false; end as usize],
         }
     }
 
@@ -122,6 +125,14 @@ impl Plain {
 
     pub fn busy_until(&self, register: u32) -> u32 {
         self.busy_until[register as usize]
+    }
+
+    pub fn note_result(&mut self, register: u32, is_in_vector: bool) {
+        self.served_vector[register as usize] = is_in_vector;
+    }
+
+    pub fn served_vector(&self, register: u32) -> bool {
+        self.served_vector[register as usize]
     }
 
     pub fn wanted_at(&self, register: u32) -> u32 {

@@ -1,7 +1,7 @@
 //! The instructions for a copy between any two files, and for a swap within one.
 
 use sassafras_ir::{Place, Source};
-use sassafras_isa::{Arg, Guard, Instruction, Mod, Mods, Opcode, Operand, Reg};
+use sassafras_isa::{Arg, Guard, Instruction, Mod, Mods, Opcode, Operand, Reg, special};
 use sassafras_sm::{Features, RegFile};
 
 use super::{Emitter, immediate, negated, operand, reg, zero};
@@ -19,8 +19,24 @@ impl Emitter<'_> {
                 self.load_slots(reg(to), index, words)
             }
             _ if reg(to).file.is_predicate() => self.load_predicate(reg(to), operand(from)),
+            (_, Source::Const(_, 0)) if self.clears_pair(reg(to)) => {}
             _ => self.load_register(reg(to), operand(from)),
         }
+    }
+
+    /// If the block's last instruction clears the other half of `to`'s pair, makes it clear both.
+    fn clears_pair(&mut self, to: Reg) -> bool {
+        let Some(last) = self.code[self.block_start..].last_mut() else { return false };
+        let is_partner = last.opcode == Opcode::Mov
+            && last.guard == Guard::ALWAYS
+            && last.sources[..] == [immediate(0)]
+            && to.file == RegFile::R
+            && last.results[0] == Reg::new(RegFile::R, to.index ^ 1);
+        if is_partner {
+            (last.opcode, last.mods) = (Opcode::Cs2r, Mod::B64.into());
+            (last.results[0].index, last.sources[0]) = (to.index & !1, immediate(special::ZERO));
+        }
+        is_partner
     }
 
     pub(super) fn set_bit(&mut self, word: Reg, bit: u8, when: Guard) {

@@ -131,6 +131,7 @@ impl<'a> Emitter<'a> {
     fn emit_body(&mut self, block: Block) {
         let function = self.function;
         let insts = &function.blocks[block].insts;
+        self.block_start = self.code.len();
         for inst in &insts[..insts.len() - 1] {
             self.inst = inst;
             match inst.op {

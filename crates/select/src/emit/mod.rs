@@ -50,6 +50,7 @@ pub fn emit(
         function: &shader.function,
         target,
         code: Vec::with_capacity(blocks.map(|block| block.insts.len()).sum()),
+        block_start: 0,
         layout: Layout::default(),
         inst: &shader.function.blocks[Block::ENTRY].insts[0],
         selected: selected.and_then(<[Function]>::last),
@@ -91,6 +92,8 @@ struct Emitter<'a> {
     origins: Vec<Origin>,
     /// What is being emitted.
     inst: &'a Inst,
+    /// Where the current block's instructions start.
+    block_start: usize,
     layout: Layout,
     slots: Slots,
     barriers_spilled: bool,

@@ -126,9 +126,27 @@ impl Expander {
     }
 
     fn rotate(&mut self, [along, back]: [Arith; 2], value: Source, count: Source) -> Source {
+        if let Some(count) = count.constant() {
+            let count = count as u32;
+            return self
+                .rotate_left(value, if along == Shl { count } else { count.wrapping_neg() });
+        }
         let rest = self.op(INeg, &[count]);
         let parts = [self.op(along, &[value, count]), self.op(back, &[value, rest])];
         self.op(Or, &parts)
+    }
+
+    /// Each half is the top of a shift of both, which is one funnel shift.
+    fn rotate_left(&mut self, value: Source, count: u32) -> Source {
+        let [low, high] = self.halves(value);
+        let orders =
+            if count & 32 == 0 { [[high, low], [low, high]] } else { [[low, high], [high, low]] };
+        let halves = orders.map(|words| {
+            let both = self.op(Pack, &words);
+            let shifted = self.op(Shl, &[both, (count % 32).into()]);
+            self.op(High, &[shifted])
+        });
+        self.op(Pack, &halves)
     }
 
     fn scan_bits(&mut self, op: Arith, wide: Source) -> Source {

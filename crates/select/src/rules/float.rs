@@ -7,6 +7,7 @@ use sassafras_isa::{Mod, Mods, Opcode, Sign};
 
 use super::words_of;
 use crate::legalize::{In, Out};
+use crate::materialize::Key;
 use crate::selector::{Selector, Words, ZERO};
 
 /// How many negations and absolute values an operand is searched for.
@@ -168,8 +169,10 @@ impl Selector<'_> {
             Exp2 => self.function(Mod::Ex2, a),
             Log2 => self.function(Mod::Lg2, a),
             Sin | Cos => {
-                let turns = self.product(Mod::Rz.into(), a, Float::number(ty, TAU.recip().into()));
-                self.function(if op == Sin { Mod::Sin } else { Mod::Cos }, turns)
+                let turns = self.reuse(Key::Turns(a.words[0], a.sign), |this| {
+                    this.product(Mod::Rz.into(), a, Float::number(ty, TAU.recip().into())).words
+                });
+                self.function(if op == Sin { Mod::Sin } else { Mod::Cos }, Float::new(ty, turns))
             }
             _ => unreachable!("{op:?} has no rule, and was not expanded"),
         };

@@ -7,6 +7,7 @@ use sassafras_ir::{
     Access, AtomicOp, Inst, Op, Operand, Scope, Sharing, Source, Space, Type, Value,
 };
 use sassafras_isa::{Mod, Mods, Opcode};
+use sassafras_sm::Features;
 
 use super::address::Address;
 use super::convert::narrow_type;
@@ -220,6 +221,15 @@ impl Selector<'_> {
             _ if is_used || op == AtomicOp::Exchange => (Opcode::Atomg, &outs[..]),
             _ => (Opcode::Red, &[][..]),
         };
+        // This form counts the lanes of each address, where the plain one has them take turns.
+        if (opcode, op, is_used, first) == (Opcode::Atoms, AtomicOp::Add, false, &[1_u32.into()])
+            && self.target.sm.has(Features::AMPERE_ENCODING)
+        {
+            let mods =
+                address.scale.iter().fold(Mod::Popc.into(), |mods: Mods, scale| mods | scale);
+            self.emit(opcode, mods, outs, &[ins[0], ins[1], ins[2], In::ZERO]);
+            return;
+        }
         let old = self.emit(opcode, mods, outs, &ins);
         if is_used {
             self.define_results(inst, old);

@@ -4,7 +4,7 @@
 //! pipes for f16 and f64, and all latencies, are estimates. Nothing here was measured on a GPU.
 
 use sassafras_isa::{Control, Mod, Opcode};
-use sassafras_sm::{Pipe, RegFile, Sm};
+use sassafras_sm::{Features, Pipe, RegFile, Sm};
 use strum::{EnumCount, IntoStaticStr, VariantArray};
 
 use crate::exec::Plan;
@@ -116,7 +116,7 @@ impl Cost {
 
 fn ports(plan: &Plan, sm: Sm) -> (&'static [Port], u64) {
     use Pipe::*;
-    let has_two_fmas = !matches!(sm, Sm::Sm70 | Sm::Sm75 | Sm::Sm80);
+    let has_two_fmas = sm.has(Features::SECOND_FLOAT_PIPE);
     let is_integer = matches!(plan.instruction.opcode, Opcode::Imad | Opcode::Idp | Opcode::Viadd);
     match plan.pipe {
         Select if sm == Sm::Sm120 => (&[Port::SecondFma, Port::Alu], 2),

@@ -66,6 +66,20 @@ fn an_order_that_needs_fewer_registers_avoids_spills() {
 }
 
 #[test]
+fn sums_go_to_the_multiplier_only_where_the_alu_is_full() {
+    let multiplies = |step: &str| {
+        let kernel = Kernel::straight(&format!(
+            r#"("a", Load(U32, At("data", 0))), ("b", IMul("t", "t")),
+            Repeat("k", 20, [Set("a", IAdd("a", "b")), Set("b", {step})]),
+            Store(At("out", 0), "b")"#
+        ));
+        kernel.run_scheduled(Options::default()).listing().matches("IMAD.IADD").count()
+    };
+    assert_eq!(multiplies(r#"RotateLeft(Xor("a", "b"), 7)"#), 20);
+    assert_eq!(multiplies(r#"UMulHigh("a", "b")"#), 0);
+}
+
+#[test]
 fn a_load_passes_only_the_stores_that_it_cannot_overlap() {
     let slow = r#"IMul(IMul(IMul("t", "t"), "t"), "t")"#;
     for (between, place, expected) in [
