@@ -13,8 +13,8 @@ use xshell::{Shell, cmd};
 
 use crate::Task;
 use crate::tools::{
-    self, CC, CUOBJDUMP, GLSLANG, LAVAPIPE, LINTERS, NVDISASM, PKG_CONFIG, PTXAS, PYTHON, Tool,
-    VALGRIND, WGPU,
+    self, CC, CUOBJDUMP, CXX, GLSLANG, LAVAPIPE, LINTERS, LLAMA, NVDISASM, PKG_CONFIG, PTXAS,
+    PYTHON, Tool, VALGRIND, VULKANINFO, WGPU,
 };
 
 #[derive(clap::Args)]
@@ -58,6 +58,7 @@ const STEPS: &[Step] = &[
     task("cubin", "judge cubin", &[PTXAS, NVDISASM, CUOBJDUMP]),
     task("texture", "judge texture", &[PTXAS, NVDISASM]),
     task("lavapipe", "lavapipe quick", &[GLSLANG, LAVAPIPE]),
+    task("clients", "clients --dev --quick", &[GLSLANG, VULKANINFO, PYTHON, WGPU, LLAMA, CXX]),
     task("matrix", "matrix", &[NVDISASM]),
 ];
 

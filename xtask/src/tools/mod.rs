@@ -69,11 +69,12 @@ pub const LLAMA: Tool = Tool { name: "llama-simple", origin: Origin::In("bin", p
 /// ruff and clang-tidy lie beside it.
 pub const LINTERS: Tool = Tool { name: "mypy", origin: Origin::Python(pins::LINTERS) };
 pub const CC: Tool = Tool { name: "cc", origin: Origin::System };
+pub const CXX: Tool = Tool { name: "c++", origin: Origin::System };
 pub const PKG_CONFIG: Tool = Tool { name: "pkg-config", origin: Origin::System };
 pub const PYTHON: Tool = Tool { name: "python3", origin: Origin::System };
 pub const VALGRIND: Tool = Tool { name: "valgrind", origin: Origin::System };
 pub const ALL: &[Tool] = &[
-    PTXAS, NVDISASM, CUOBJDUMP, GLSLANG, LAVAPIPE, VULKANINFO, LLAMA, WGPU, LINTERS, CC,
+    PTXAS, NVDISASM, CUOBJDUMP, GLSLANG, LAVAPIPE, VULKANINFO, LLAMA, WGPU, LINTERS, CC, CXX,
     PKG_CONFIG, PYTHON, VALGRIND,
 ];
 

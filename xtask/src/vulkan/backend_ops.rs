@@ -15,7 +15,7 @@ use xshell::{Shell, cmd};
 
 use super::{Driver, output_of, tail};
 use crate::tools::python::SourceArchive;
-use crate::tools::{self, LAVAPIPE, LLAMA, build_once};
+use crate::tools::{self, CXX, LAVAPIPE, LLAMA, build_once};
 
 /// llama.cpp's package has no tests. This one carries a llama.cpp whose tests fit that build.
 const SOURCE: SourceArchive = SourceArchive(
@@ -36,11 +36,11 @@ const OPERATIONS: [(&str, Option<usize>); 10] = [
     ("RMS_NORM", None),
     ("ADD", Some(40)),
     ("MUL", Some(40)),
-    ("CPY", Some(80)),
+    ("CPY", Some(70)),
     ("ROPE", Some(60)),
     ("ARGSORT", Some(40)),
     ("FLASH_ATTN_EXT", Some(60)),
-    ("MUL_MAT", Some(300)),
+    ("MUL_MAT", Some(250)),
 ];
 
 /// Bounds on [`size`]: for a spread, and for a share of the small cases.
@@ -60,84 +60,91 @@ const VARIATIONS: [&str; 8] = [
 ];
 
 pub fn run(driver: &Driver, quick: bool) -> Result<String> {
-    let offered = supported(driver)?;
-    let mut tally = Tally::default();
-    if !quick {
-        let manifest = tools::folder().join("lavapipe_icd.json");
-        let lavapipe = supported(&Driver::describe(&LAVAPIPE.path()?, "1.4.0", manifest)?)?;
-        for (operation, count) in OPERATIONS {
-            let all: Vec<_> = cases_of(&lavapipe, operation).collect();
-            let batch = match count {
-                Some(count) => Batch::some(spread(&offered, operation, MODERATE, count, 0)?),
-                None => Batch { least: all.len(), cases: all },
+    let (offered, mut batches) = (supported(driver)?, Vec::new());
+    let lavapipe = if quick { None } else { Some(supported(&lavapipe()?)?) };
+    if let Some(lavapipe) = &lavapipe {
+        batches.extend(OPERATIONS.map(|(title, count)| {
+            let cases = match count {
+                Some(_) => spread(&offered, title, MODERATE, 0),
+                None => cases_of(lavapipe, title).collect(),
             };
-            tally.run(driver, "", operation, &batch)?;
-        }
+            Batch { title, settings: "", count: count.unwrap_or(cases.len()), cases }
+        }));
     }
-    let (count, variations) = if quick { (2, &VARIATIONS[..4]) } else { (8, &VARIATIONS[..]) };
-    for (seed, settings) in (1..).zip(variations) {
-        let shares = OPERATIONS.iter().map(|(name, _)| spread(&offered, name, SMALL, count, seed));
-        let batch = Batch::some(shares.collect::<Result<Vec<_>>>()?.concat());
-        tally.run(driver, settings, settings, &batch)?;
+    let (count, variations) = if quick { (20, &VARIATIONS[..4]) } else { (80, &VARIATIONS[..]) };
+    for (seed, &settings) in (1..).zip(variations) {
+        let all = OPERATIONS.iter().flat_map(|(name, _)| spread(&offered, name, SMALL, seed));
+        batches.push(Batch {
+            title: settings,
+            settings,
+            count,
+            cases: in_turns(all, operation_of),
+        });
     }
-    ensure!(tally.failed.is_empty(), "{}", tally.failed.join("; "));
-    Ok(format!("{} cases ran and passed", tally.passed))
+    let complain = |title: &str, error| eprintln!("{title} FAILED: {error:#}");
+    let fails = |batch: &&Batch| batch.run(driver).map_err(|it| complain(batch.title, it)).is_err();
+    let failed: Vec<_> = batches.iter().filter(fails).map(|batch| batch.title).collect();
+    ensure!(failed.is_empty(), "{}", failed.join("; "));
+    Ok(format!("{} cases ran and passed", batches.iter().map(|it| it.count).sum::<usize>()))
 }
 
-/// The cases of one run of the program.
+fn lavapipe() -> Result<Driver> {
+    Driver::describe(&LAVAPIPE.path()?, "1.4.0", tools::folder().join("lavapipe_icd.json"))
+}
+
+/// The first `count` of `cases` that ggml runs. It lists a case by its operation, and may still decline
+/// it, for one of its tensors or for want of CPU code to compare with.
 struct Batch<'a> {
+    title: &'a str,
+    /// The driver's variables, without their prefix.
+    settings: &'a str,
     cases: Vec<&'a str>,
-    /// So many must pass. The others may be declined.
-    least: usize,
+    count: usize,
 }
 
-impl<'a> Batch<'a> {
-    /// ggml lists a case by its operation, and may still decline one of its tensors.
-    fn some(cases: Vec<&'a str>) -> Self {
-        Self { least: (3 * cases.len()).div_ceil(4), cases }
-    }
-
-    /// How many passed, how many were declined, and the rest.
-    fn judge(&self, report: &str) -> (usize, usize, Vec<&'a str>) {
-        let [passed, declined] = [PASSED, DECLINED].map(|verdict| with_verdict(report, verdict));
-        let count = |set: &BTreeSet<_>| self.cases.iter().filter(|&&it| set.contains(it)).count();
-        let rest = self.cases.iter().filter(|&&it| !passed.contains(it) && !declined.contains(it));
-        (count(&passed), count(&declined), rest.copied().collect())
-    }
-}
-
-#[derive(Default)]
-struct Tally {
-    passed: usize,
-    /// The titles of batches.
-    failed: Vec<String>,
-}
-
-impl Tally {
-    /// `settings` are the driver's variables, without their prefix.
-    fn run(&mut self, driver: &Driver, settings: &str, title: &str, batch: &Batch) -> Result<()> {
-        ensure!(batch.least > 0, "there is no case of {title}");
-        let settings = settings.split(' ').filter_map(|setting| setting.split_once('='));
-        let mut command = command(driver, "test", &batch.cases.join(","))?;
-        command.envs(settings.map(|(name, value)| (format!("SASSAFRAS_{name}"), value)));
-        let start = Instant::now();
-        let output = command.output().context("cannot start test-backend-ops")?;
-        let report = String::from_utf8_lossy(&output.stdout);
-        let ((passed, declined, failed), time) = (batch.judge(&report), start.elapsed());
-        println!(
-            "{passed:>5} passed, {} failed, {declined} declined: {title} ({time:.1?})",
-            failed.len()
-        );
-        if passed < batch.least || !failed.is_empty() || !output.status.success() {
-            failed.iter().take(20).for_each(|case| eprintln!("failed or did not run: {case}"));
-            let others: Vec<_> = report.lines().filter(|line| !line.ends_with(PASSED)).collect();
-            let errors = String::from_utf8_lossy(&output.stderr);
-            eprintln!("{}\n{}\n{}", tail(&others.join("\n")), tail(&errors), output.status);
-            self.failed.push(title.into());
+impl Batch<'_> {
+    fn run(&self, driver: &Driver) -> Result<()> {
+        ensure!(self.count > 0, "there is no case");
+        let (start, mut passed, mut asked) = (Instant::now(), 0, 0);
+        while passed < self.count {
+            let cases = self.cases.get(asked..asked + self.count - passed);
+            let cases = cases.with_context(|| format!("too few cases: {passed} of {asked} ran"))?;
+            passed += self.run_once(driver, cases)?;
+            asked += cases.len();
         }
-        self.passed += passed;
+        let (declined, time) = (asked - passed, start.elapsed());
+        println!("{passed:>5} passed, {declined:>3} declined: {} ({time:.1?})", self.title);
         Ok(())
     }
+
+    fn run_once(&self, driver: &Driver, cases: &[&str]) -> Result<usize> {
+        let settings = self.settings.split(' ').filter_map(|setting| setting.split_once('='));
+        let mut command = command(driver, "test", &cases.join(","))?;
+        command.envs(settings.map(|(name, value)| (format!("SASSAFRAS_{name}"), value)));
+        let output = command.output().context("cannot start test-backend-ops")?;
+        let [report, errors] =
+            [&output.stdout, &output.stderr].map(|it| String::from_utf8_lossy(it));
+        let (passed, failed) = judge(cases, &report);
+        let unusual = report.lines().filter(|it| !it.ends_with(PASSED) && !it.ends_with(DECLINED));
+        ensure!(
+            failed.is_empty() && output.status.success(),
+            "{} cases failed or did not run ({}):\n{}\n{}\n{}",
+            failed.len(),
+            output.status,
+            tail(&failed.join("\n")),
+            tail(&unusual.collect::<Vec<_>>().join("\n")),
+            tail(&errors)
+        );
+        Ok(passed)
+    }
+}
+
+/// How many cases passed, and those that neither passed nor were declined.
+fn judge<'a>(cases: &[&'a str], report: &str) -> (usize, Vec<&'a str>) {
+    let [passed, declined] = [PASSED, DECLINED].map(|verdict| with_verdict(report, verdict));
+    let (good, mut rest): (Vec<_>, Vec<_>) = cases.iter().partition(|&&it| passed.contains(it));
+    rest.retain(|&it| !declined.contains(it));
+    (good.len(), rest)
 }
 
 fn command(driver: &Driver, mode: &str, filter: &str) -> Result<Command> {
@@ -150,19 +157,18 @@ fn program() -> Result<PathBuf> {
     let home = LLAMA.home()?;
     let folder = home.join(format!("tests-{}", SOURCE.1));
     build_once(&folder, |staging| {
+        let compiler = CXX.path()?;
         let (shell, source) = (Shell::new()?, SOURCE.read("llama.cpp/tests/test-backend-ops.cpp")?);
-        cmd!(shell, "c++ -std=c++17 -O1 -w -I{home}/include -x c++ - -o {staging}/test-backend-ops")
-            .arg(format!("-L{}/lib", home.display()))
-            .args([
-                "-Wl,-rpath,$ORIGIN/../lib",
-                "-Wl,--allow-shlib-undefined",
-                "-lggml",
-                "-lggml-base",
-            ])
-            .stdin(source)
-            .quiet()
-            .run()
-            .context("cannot build test-backend-ops, which needs a C++ compiler")
+        cmd!(
+            shell,
+            "{compiler} -std=c++17 -O1 -w -I{home}/include -x c++ - -o {staging}/test-backend-ops"
+        )
+        .arg(format!("-L{}/lib", home.display()))
+        .args(["-Wl,-rpath,$ORIGIN/../lib", "-Wl,--allow-shlib-undefined", "-lggml", "-lggml-base"])
+        .stdin(source)
+        .quiet()
+        .run()
+        .context("cannot build test-backend-ops")
     })?;
     Ok(folder.join("test-backend-ops"))
 }
@@ -177,29 +183,38 @@ fn with_verdict(report: &str, verdict: &str) -> BTreeSet<String> {
     report.lines().filter_map(|line| Some(line.strip_suffix(verdict)?.trim().into())).collect()
 }
 
-fn cases_of<'a>(cases: &'a BTreeSet<String>, operation: &str) -> impl Iterator<Item = &'a str> {
-    cases.iter().map(String::as_str).filter(move |case| case.split('(').next() == Some(operation))
+fn operation_of(case: &str) -> &str {
+    case.split_once('(').map_or(case, |(operation, _)| operation)
 }
 
-/// Seeded picks among the cases up to a size, which take each combination of element types in turn.
+fn cases_of<'a>(cases: &'a BTreeSet<String>, operation: &str) -> impl Iterator<Item = &'a str> {
+    cases.iter().map(String::as_str).filter(move |case| operation_of(case) == operation)
+}
+
+/// The cases up to a size, in a seeded order that takes each combination of element types in turn.
 fn spread<'a>(
     cases: &'a BTreeSet<String>,
     operation: &str,
     max_size: u64,
-    count: usize,
     seed: u64,
-) -> Result<Vec<&'a str>> {
+) -> Vec<&'a str> {
     let mut cases: Vec<_> = cases_of(cases, operation).filter(|it| size(it) <= max_size).collect();
-    ensure!(cases.len() >= count, "{operation} has {} cases to pick {count} from", cases.len());
     fastrand::Rng::with_seed(seed).shuffle(&mut cases);
+    in_turns(cases, |case| {
+        case.split(['(', ',']).filter(|it| it.starts_with("type")).collect::<Vec<_>>()
+    })
+}
+
+/// The first case of each kind, then the second of each, and so on.
+fn in_turns<'a, K: Ord>(
+    cases: impl IntoIterator<Item = &'a str>,
+    kind: impl Fn(&'a str) -> K,
+) -> Vec<&'a str> {
     let mut seen = BTreeMap::new();
-    let turn = |case: &'a str| {
-        let types: Vec<_> = case.split(['(', ',']).filter(|it| it.starts_with("type")).collect();
-        (*seen.entry(types).and_modify(|earlier| *earlier += 1).or_insert(0), case)
-    };
+    let turn = |case| (*seen.entry(kind(case)).and_modify(|it| *it += 1).or_insert(0), case);
     let mut turns: Vec<_> = cases.into_iter().map(turn).collect();
     turns.sort_by_key(|&(turn, _)| turn);
-    Ok(turns[..count].iter().map(|&(_, case)| case).collect())
+    turns.into_iter().map(|(_, case)| case).collect()
 }
 
 /// A rough measure of a case's work: the product of its dimensions.
@@ -221,8 +236,8 @@ mod tests {
     fn only_a_case_with_a_pass_counts() {
         let report = "  ADD(n=1): \x1b[1;32mOK\x1b[0m\n  ADD(n=2): \x1b[1;31mFAIL\x1b[0m\n\
             \x20 ADD(n=3): not supported [Vulkan0] \n2/2 backends passed\n\x1b[1;32mOK\x1b[0m\n";
-        let batch = Batch::some(vec!["ADD(n=1)", "ADD(n=2)", "ADD(n=3)", "ADD(n=4)"]);
-        assert_eq!(batch.judge(report), (1, 1, vec!["ADD(n=2)", "ADD(n=4)"]));
+        let cases = ["ADD(n=1)", "ADD(n=2)", "ADD(n=3)", "ADD(n=4)"];
+        assert_eq!(judge(&cases, report), (1, vec!["ADD(n=2)", "ADD(n=4)"]));
     }
 
     #[test]
@@ -231,11 +246,7 @@ mod tests {
         let rare =
             ["MUL(type=q4_0,ne=[5,20])", "MUL(type=q8_0,ne=[5,21])", "MUL_MAT(type=f16,n=1)"];
         let cases = common.chain(rare.map(String::from)).collect();
-        let picked = spread(&cases, "MUL", 100, 2, 0).unwrap();
-        assert!(
-            picked.contains(&rare[0]) && picked.iter().any(|case| case.contains("f32")),
-            "{picked:?}"
-        );
-        assert!(spread(&cases, "MUL", 100, 51, 0).is_err());
+        let order = spread(&cases, "MUL", 100, 0);
+        assert!(order.len() == 50 && order[..2].contains(&rare[0]), "{order:?}");
     }
 }

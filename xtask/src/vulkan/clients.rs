@@ -12,7 +12,10 @@ use crate::tools::{VULKANINFO, WGPU};
 pub struct Args {
     /// With none, all of them.
     clients: Vec<Client>,
-    /// Runs few of llama.cpp's cases, on a driver of the dev profile.
+    /// Builds the driver with the dev profile, which has the compiler's assertions.
+    #[arg(long)]
+    dev: bool,
+    /// Runs few of llama.cpp's cases.
     #[arg(long)]
     quick: bool,
 }
@@ -29,7 +32,7 @@ enum Client {
 }
 
 pub fn run(args: &Args) -> Result<()> {
-    let driver = Driver::build(args.quick)?;
+    let driver = Driver::build(args.dev)?;
     let clients = if args.clients.is_empty() { Client::value_variants() } else { &args.clients };
     let mut failed = Vec::new();
     for client in clients {

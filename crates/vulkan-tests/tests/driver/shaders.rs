@@ -55,6 +55,32 @@ fn narrow_and_wide_types() {
 }
 
 #[test]
+fn float_controls_set_rounding_and_denormals() {
+    let gpu = Gpu::new();
+    let run = |mode: u32, capability: u32, [a, b]: [f32; 2]| {
+        let data = gpu.buffer(&[a, b].map(f32::to_bits));
+        let source = format!(
+            "#extension GL_EXT_spirv_intrinsics : require
+            spirv_execution_mode(capabilities = [{capability}], {mode}, 32);
+            layout(binding = 0) buffer B {{ float a, b; }};
+            void main() {{ a *= b; }}"
+        );
+        gpu.compute(&source, &[&data]);
+        data.floats()[0]
+    };
+    let (tiny, third) = ([f32::MIN_POSITIVE, 0.5], [5.0, 1.0 / 3.0]);
+    // DenormPreserve, DenormFlushToZero, RoundingModeRTE and RoundingModeRTZ.
+    let results = [
+        run(4459, 4464, tiny),
+        run(4460, 4465, tiny),
+        run(4462, 4467, third),
+        run(4463, 4468, third),
+    ];
+    let nearest = third[0] * third[1];
+    assert_eq!(results, [tiny[0] * tiny[1], 0.0, nearest, nearest.next_down()]);
+}
+
+#[test]
 fn dot_products_subgroups_and_atomics() {
     let gpu = Gpu::new();
     let data = gpu.buffer(&[0, 0, 0x01ff_0280, 0, 0, 0, 0, 0]);

@@ -124,3 +124,45 @@ extern "system" fn vk_icdGetPhysicalDeviceProcAddr(
 ) -> vk::PFN_vkVoidFunction {
     None
 }
+
+#[cfg(test)]
+mod tests {
+    use std::ptr;
+
+    use super::*;
+
+    fn is_known(name: &CStr) -> bool {
+        // SAFETY: the name is a C string.
+        unsafe { vk_icdGetInstanceProcAddr(vk::Instance::null(), name.as_ptr()) }.is_some()
+    }
+
+    /// ash asks for each command of a version or an extension, by Khronos's registry.
+    #[test]
+    fn every_command_that_is_promised_is_there() {
+        let check = |name: &CStr| {
+            assert!(is_known(name), "{name:?} is missing");
+            ptr::null()
+        };
+        macro_rules! load {
+            ($($($part:ident)::+),*) => { $(ash::$($part)::+::load(check);)* };
+        }
+        load!(InstanceFnV1_0, InstanceFnV1_1, DeviceFnV1_0, DeviceFnV1_1, DeviceFnV1_2);
+        load!(khr::get_physical_device_properties2::InstanceFn, ext::host_query_reset::DeviceFn);
+        load!(khr::bind_memory2::DeviceFn, khr::buffer_device_address::DeviceFn);
+        load!(khr::get_memory_requirements2::DeviceFn, khr::timeline_semaphore::DeviceFn);
+        load!(
+            khr::maintenance1::DeviceFn,
+            khr::maintenance3::DeviceFn,
+            khr::maintenance4::DeviceFn
+        );
+        load!(khr::pipeline_executable_properties::DeviceFn);
+    }
+
+    #[test]
+    fn a_command_needs_its_version_or_its_extension() {
+        assert!(DEVICE.find(c"vkTrimCommandPool", []).is_some());
+        assert!(DEVICE.find(c"vkTrimCommandPoolKHR", []).is_none());
+        assert!(DEVICE.find(c"vkCreateDevice", []).is_none());
+        assert!(!is_known(c"vkGetDeviceBufferMemoryRequirements") && !is_known(c"vkCmdDrawKHR"));
+    }
+}
