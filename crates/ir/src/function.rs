@@ -130,6 +130,7 @@ impl Function {
     }
 
     /// Makes an instruction that is in no block yet.
+    #[inline]
     pub fn inst(
         &mut self,
         op: Op,
@@ -152,6 +153,25 @@ impl Function {
             results,
             guard_sources: 0,
         }
+    }
+
+    /// Appends an instruction with plain operands to a block.
+    #[inline]
+    pub fn append(
+        &mut self,
+        block: Block,
+        op: Op,
+        results: &[Value],
+        args: &[Source],
+        pos: Option<Pos>,
+    ) -> &mut Inst {
+        let empty = self.inst(op, &[], &[], pos);
+        self.operands.extend(results.iter().map(|&result| Operand::from(result)));
+        self.operands.extend(args.iter().map(|&arg| Operand::from(arg)));
+        let results = u16::try_from(results.len()).expect("an instruction has few results");
+        let insts = &mut self.blocks[block].insts;
+        insts.push(Inst { results, sources: args.len() as u32, ..empty });
+        insts.last_mut().expect("it was pushed")
     }
 
     /// Puts the newest instruction under `guard`. Where that is false, its results are `kept`.

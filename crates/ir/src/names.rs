@@ -23,6 +23,7 @@ impl<K: Id> Names<K> {
         self.spans[id] = (start, self.text.len() as u32);
     }
 
+    #[inline]
     pub fn get(&self, id: K) -> Option<&str> {
         let &(start, end) = self.spans.get(id)?;
         (start < end).then(|| &self.text[start as usize..end as usize])

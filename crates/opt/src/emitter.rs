@@ -26,26 +26,25 @@ pub(crate) struct Expression {
 }
 
 impl Expression {
-    /// Equal expressions have equal digests. The table holds only these, which keeps it small.
-    fn digest(self) -> u32 {
-        let word = |arg: Source| match arg {
-            Source::Value(value) => value.index() as u64,
-            _ => !arg.constant().unwrap_or(0),
-        };
-        (FxBuildHasher.hash_one((
-            self.op as u8,
-            self.mode.bits(),
-            word(self.args[0]),
-            word(self.args[1]),
-            word(self.args[2]),
-        )) >> 16) as u32
-    }
     /// With the earlier of two values first. Only lookups need that: the code keeps its author's order.
-    fn in_order(self) -> Self {
-        let is_reversed = matches!(self.args, [Source::Value(a), Source::Value(b), _] if a > b);
-        let ordered = is_reversed.then(|| exchanged(self.op, self.args)).flatten();
-        ordered.map_or(self, |(op, args)| Self { op, args, ..self })
+    fn in_order(&self) -> (Arith, FloatMode, [&Source; 3]) {
+        let [a, b, c] = &self.args;
+        let is_reversed = matches!((a, b), (Source::Value(a), Source::Value(b)) if a > b);
+        match is_reversed.then(|| exchanged(self.op)).flatten() {
+            Some(op) => (op, self.mode, [b, a, c]),
+            None => (self.op, self.mode, [a, b, c]),
+        }
     }
+}
+
+/// Equal expressions have equal digests. The table holds only these, which keeps it small.
+fn digest((op, mode, [a, b, c]): (Arith, FloatMode, [&Source; 3])) -> u32 {
+    let word = |arg: &Source| match *arg {
+        Source::Value(value) => value.index() as u64,
+        Source::Const(_, bits) => !bits,
+        _ => !0,
+    };
+    (FxBuildHasher.hash_one((op as u8, mode.bits(), word(a), word(b), word(c))) >> 16) as u32
 }
 
 #[derive(Clone, Copy)]
@@ -73,7 +72,6 @@ pub(crate) struct Emitter<'a> {
     pub nodes: IdVec<Value, Node>,
     /// The newest value with each digest. A rare collision only hides an older one.
     numbers: FxHashMap<u32, Value>,
-    operands: Vec<Operand>,
 }
 
 impl<'a> Emitter<'a> {
@@ -82,6 +80,7 @@ impl<'a> Emitter<'a> {
         let mut out = Function { is_callee: old.is_callee, ..Function::default() };
         out.new_block();
         out.operands.reserve(old.operands.len());
+        out.values = IdVec::with_capacity(old.values.len());
         Self {
             shader,
             out,
@@ -92,7 +91,6 @@ impl<'a> Emitter<'a> {
             nesting: 0,
             nodes: IdVec::with_capacity(old.values.len()),
             numbers: FxHashMap::with_capacity_and_hasher(old.values.len() / 2, Default::default()),
-            operands: Vec::new(),
         }
     }
 
@@ -126,12 +124,7 @@ impl<'a> Emitter<'a> {
     }
 
     pub fn append_to(&mut self, block: Block, op: Op, results: &[Value], args: &[Source]) {
-        self.operands.clear();
-        self.operands.extend(results.iter().map(|&result| Operand::from(result)));
-        self.operands.extend(args.iter().map(|&arg| Operand::from(arg)));
-        let (results, args) = self.operands.split_at(results.len());
-        let inst = self.out.inst(op, results, args, self.pos);
-        self.out.blocks[block].insts.push(inst);
+        self.out.append(block, op, results, args, self.pos);
     }
 
     fn newest(&mut self) -> &mut Inst {
@@ -149,23 +142,22 @@ impl<'a> Emitter<'a> {
     /// The value of an expression that no rule simplifies: an earlier one, or a new instruction's.
     pub fn number(&mut self, expression: Expression, ty: Type, facts: Facts) -> Source {
         let key = expression.in_order();
-        let entry = self.numbers.entry(key.digest());
+        let entry = self.numbers.entry(digest(key));
         if let Entry::Occupied(found) = &entry
-            && let &Node { expression: Some(known), block, .. } = &self.nodes[*found.get()]
+            && let Node { expression: Some(known), block, .. } = &self.nodes[*found.get()]
             && known.in_order() == key
-            && self.tree.dominates_current(block)
+            && self.tree.dominates_current(*block)
         {
             let value = *found.get();
             return self.refined(value.into());
         }
         entry.insert_entry(Value::from_index(self.nodes.len()));
         let Expression { op, mode, args } = expression;
-        let value = self.new_value(ty, facts);
-        self.nodes[value].expression = Some(expression);
-        self.nodes[value].has_offset = self.may_have_offset(op, args);
-
-        self.append(Op::Arith(op), &[value], &args[..op.signature().operands.len()]);
-        self.newest().float = mode;
+        let (block, has_offset) = (self.block, self.may_have_offset(op, args));
+        let (expression, decided_in) = (Some(expression), [None; 2]);
+        self.nodes.push(Node { expression, facts, block, has_offset, decided_in });
+        let (value, args) = (self.out.values.push(ty), &args[..op.signature().operands.len()]);
+        self.out.append(block, Op::Arith(op), &[value], args, self.pos).float = mode;
         value.into()
     }
 
@@ -190,6 +182,7 @@ impl<'a> Emitter<'a> {
     }
 
     /// `source`, or the truth that it must have in the current block.
+    #[inline]
     pub fn refined(&self, source: Source) -> Source {
         let Source::Value(value) = source else { return source };
         let holds = |arm: Option<Block>| arm.is_some_and(|arm| self.tree.dominates_current(arm));
@@ -204,6 +197,7 @@ impl<'a> Emitter<'a> {
         self.out.type_of(source)
     }
 
+    #[inline]
     pub fn facts(&self, source: Source) -> Facts {
         match source {
             Source::Value(value) => self.nodes[value].facts,
@@ -216,7 +210,9 @@ impl<'a> Emitter<'a> {
         self.nodes[source.value()?].expression
     }
 
+    #[inline]
     pub fn definition(&self, source: Source) -> Option<(Arith, [Source; 3])> {
-        self.expression(source).map(|expression| (expression.op, expression.args))
+        let expression = self.nodes[source.value()?].expression.as_ref()?;
+        Some((expression.op, expression.args))
     }
 }

@@ -10,7 +10,7 @@ use sassafras_ir::analysis::Flow;
 use sassafras_ir::{Arith, Block, Function, IdVec, Inst, Op, Operand, Source, Type, Value};
 
 use crate::facts::{low_bits, smear};
-use crate::graph::Definitions;
+use crate::graph::Site;
 
 /// Nested loops can need a round for each level. What is left over goes in the next sweep.
 const PARAMETER_ROUNDS: usize = 6;
@@ -20,7 +20,7 @@ pub(crate) fn sweep(function: &mut Function, flow: &Flow) {
     let mut sweep = Sweep {
         function,
         flow,
-        definitions: Definitions::new(function, flow),
+        sites: IdVec::filled(function.values.len(), None),
         replacements: IdVec::filled(function.values.len(), None),
         demands: IdVec::filled(function.values.len(), 0),
         pending: Vec::new(),
@@ -61,10 +61,11 @@ fn resolve(replacements: &mut Replacements, source: Source) -> Source {
 struct Sweep<'a> {
     function: &'a Function,
     flow: &'a Flow,
-    definitions: Definitions,
+    /// Where each value is defined, once the backward walk has passed it.
+    sites: IdVec<Value, Option<Site>>,
     replacements: Replacements,
     demands: IdVec<Value, u64>,
-    /// Values whose demand has grown.
+    /// Values whose demand has grown after the walk passed them.
     pending: Vec<Value>,
 }
 
@@ -111,40 +112,59 @@ impl<'a> Sweep<'a> {
         (!is_ever_undefined || only.value().is_none()).then_some(only)
     }
 
+    #[inline]
     fn demand(&mut self, source: Source, bits: u64) {
-        let Some(value) = source.value() else { return };
-        let Source::Value(value) = resolve(&mut self.replacements, value.into()) else { return };
+        let Some(mut value) = source.value() else { return };
+        if self.replacements[value].is_some() {
+            let Source::Value(end) = resolve(&mut self.replacements, source) else { return };
+            value = end;
+        }
         // Even a value of which no bit is needed must be defined while something reads it.
         let bits = (bits & self.function.values[value].mask()).max(1);
         if bits & !self.demands[value] != 0 {
             self.demands[value] |= bits;
-            self.pending.push(value);
+            if self.sites[value].is_some() {
+                self.pending.push(value);
+            }
         }
     }
 
+    /// One backward walk meets nearly every value after all its uses. Loops leave the rest.
     fn spread_demand(&mut self) {
         let function = self.function;
-        for &block in self.flow.loops.order() {
-            let roots = function.blocks[block].insts.iter().filter(|inst| inst.op.has_effects());
-            roots
-                .filter(|inst| !matches!(inst.op, Op::Jump(_)))
-                .for_each(|it| self.demand_sources(it));
-        }
-        while let Some(value) = self.pending.pop() {
-            let (site, bits) = (self.definitions.0[value], self.demands[value]);
-            match self.definitions.inst(function, value) {
-                None => {
-                    let args = self.arguments(site.block, site.index as usize);
-                    args.for_each(|arg| self.demand(arg, bits));
+        for &block in self.flow.loops.order().iter().rev() {
+            let data = &function.blocks[block];
+            for (index, inst) in data.insts.iter().enumerate().rev() {
+                if inst.op.has_effects() && !matches!(inst.op, Op::Jump(_)) {
+                    self.demand_sources(inst);
                 }
-                Some(inst @ &Inst { op: Op::Arith(op), .. }) => {
-                    let args = function.args(inst);
-                    let demands = operand_demands(op, function.values[value], args, bits);
-                    args.iter().zip(demands).for_each(|(arg, bits)| self.demand(arg.source, bits));
-                }
-                Some(inst) => self.demand_sources(inst),
+                let site = Site { block, index: index as u32, is_param: false };
+                function.defs(inst).for_each(|value| self.pass_on(value, site));
+            }
+            for (index, &param) in (0..).zip(&data.params) {
+                self.pass_on(param, Site { block, index, is_param: true });
             }
         }
+        while let Some(value) = self.pending.pop() {
+            self.pass_on(value, self.sites[value].expect("the walk has passed it"));
+        }
+    }
+
+    /// Hands a value's demand on to what it is made from.
+    #[inline]
+    fn pass_on(&mut self, value: Value, site: Site) {
+        let (function, bits, index) = (self.function, self.demands[value], site.index as usize);
+        self.sites[value] = Some(site);
+        if bits == 0 {
+            return;
+        } else if site.is_param {
+            return self.arguments(site.block, index).for_each(|arg| self.demand(arg, bits));
+        }
+        let inst = &function.blocks[site.block].insts[index];
+        let Op::Arith(op) = inst.op else { return self.demand_sources(inst) };
+        let args = function.args(inst);
+        let demands = operand_demands(op, function.values[value], args, bits);
+        args.iter().zip(demands).for_each(|(arg, bits)| self.demand(arg.source, bits));
     }
 
     fn demand_sources(&mut self, inst: &Inst) {
@@ -225,7 +245,9 @@ fn rewrite(
             *inst = function.inst(inst.op, &[], &args, inst.pos);
         }
         for operand in &mut function.operands[inst.source_range()] {
-            operand.source = resolve(replacements, operand.source);
+            if operand.value().is_some_and(|value| replacements[value].is_some()) {
+                operand.source = resolve(replacements, operand.source);
+            }
         }
     }
     function.blocks[block].insts = insts;

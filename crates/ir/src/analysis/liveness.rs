@@ -16,7 +16,7 @@ pub struct Liveness {
 impl Liveness {
     pub fn new(function: &Function, cfg: &Cfg) -> Self {
         let value_count = function.values.len();
-        let (mut defs, mut exposed_uses) = (Vec::new(), Vec::new());
+        let (mut defs, mut exposed_uses) = (Vec::with_capacity(value_count), Vec::new());
         let mut last_seen_in: IdVec<Value, Option<Block>> = IdVec::filled(value_count, None);
         for &block in cfg.reverse_postorder() {
             let mut first_sight = |value: Value| last_seen_in[value].replace(block) != Some(block);
@@ -25,17 +25,21 @@ impl Liveness {
                 defs.push((param, block));
             }
             for inst in &function.blocks[block].insts {
-                exposed_uses.extend(
-                    function.uses(inst).filter(|&used| first_sight(used)).map(|used| (used, block)),
-                );
+                for used in function.uses(inst) {
+                    if first_sight(used) {
+                        exposed_uses.push((used, block));
+                    }
+                }
                 for defined in function.defs(inst) {
                     first_sight(defined);
                     defs.push((defined, block));
                 }
             }
         }
-        let defs = Lists::group(value_count, &defs);
         let exposed_uses = Lists::group(value_count, &exposed_uses);
+        // Most values never leave their block.
+        defs.retain(|&(value, _)| !exposed_uses[value].is_empty());
+        let defs = Lists::group(value_count, &defs);
 
         let mut pairs = Vec::new();
         let mut defines: IdVec<Block, Option<Value>> = IdVec::filled(cfg.block_count(), None);

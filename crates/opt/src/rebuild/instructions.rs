@@ -19,6 +19,7 @@ impl Walk<'_> {
         operand.value().map_or(operand.source, |value| self.emit.refined(self.values[value]))
     }
 
+    #[inline]
     pub(super) fn define(&mut self, old: Value, new: Source) {
         self.values[old] = new;
         if let (Some(name), Source::Value(new)) = (self.old.value_names.get(old), new)
@@ -40,7 +41,7 @@ impl Walk<'_> {
             let mut args = [ABSENT; 3];
             args.iter_mut().zip(old.args(inst)).for_each(|(arg, from)| *arg = self.read(from));
             let result = self.emit.arith(op, args);
-            return self.define_results(inst, [result]);
+            return old.defs(inst).for_each(|value| self.define(value, result));
         }
         let mut args = std::mem::take(&mut self.scratch);
         args.clear();

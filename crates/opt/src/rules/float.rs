@@ -80,7 +80,7 @@ impl Emitter<'_> {
     /// Sums get no such rule: adding and subtracting a large number is a known way to round.
     fn gather_factors(&mut self, a: Source, b: Source) -> Option<Source> {
         let (FMul, [x, y, absent]) = self.alike(a)? else { return None };
-        let both = self.fold(FMul, [y, b, absent]).filter(|&both| is_normal(both))?;
+        let both = self.fold(FMul, &[y, b, absent]).filter(|&both| is_normal(both))?;
         self.allows(FloatMode::REORDER).then(|| self.binary(FMul, x, both))
     }
 

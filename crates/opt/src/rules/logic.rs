@@ -131,9 +131,9 @@ impl Emitter<'_> {
 
     /// An operation on a choice between constants, as a choice between its results. Only where one of
     /// them is zero or a truth, which needs no register.
-    pub(super) fn through_select(&mut self, op: Arith, args: [Source; 3]) -> Option<Source> {
+    pub(super) fn through_select(&mut self, op: Arith, args: &[Source; 3]) -> Option<Source> {
         let (Select, [condition, a, b]) = self.definition(args[0])? else { return None };
-        let [a, b] = [a, b].map(|choice| self.fold(op, [choice, args[1], args[2]]));
+        let [a, b] = [a, b].map(|choice| self.fold(op, &[choice, args[1], args[2]]));
         let (a, b) = a.zip(b)?;
         let is_free = |result| matches!(result, Source::Const(Type::Bool, _) | Source::Const(_, 0));
         (is_free(a) || is_free(b)).then(|| self.arith(Select, [condition, a, b]))

@@ -37,9 +37,9 @@ fn mirrored(op: Arith) -> Option<Arith> {
     PAIRS.iter().find_map(other)
 }
 
-/// The same operation with its first two operands exchanged, if it has such a form.
-pub(crate) fn exchanged(op: Arith, [a, b, c]: [Source; 3]) -> Option<(Arith, [Source; 3])> {
-    Some((if op.commutes() { op } else { mirrored(op)? }, [b, a, c]))
+/// The operation that gives the same with its first two operands exchanged, if there is one.
+pub(crate) fn exchanged(op: Arith) -> Option<Arith> {
+    if op.commutes() { Some(op) } else { mirrored(op) }
 }
 
 impl Emitter<'_> {
@@ -51,23 +51,33 @@ impl Emitter<'_> {
         self.arith(op, [a, b, ABSENT])
     }
 
-    pub fn arith(&mut self, op: Arith, mut args: [Source; 3]) -> Source {
-        let (generic, ty) = self.types(op, args);
+    pub fn arith(&mut self, mut op: Arith, mut args: [Source; 3]) -> Source {
+        let (generic, ty) = self.types(op, &args);
         if op != Select {
             // Some bits of the result may be defined all the same, so only a cast stays undefined.
             if matches!(args[0], Source::Undef(_)) && casts::inverse(op).is_some() {
                 return Source::Undef(ty);
             }
-            args = args.map(|arg| if let Source::Undef(ty) = arg { constant(ty, 0) } else { arg });
+            for arg in &mut args {
+                if let Source::Undef(ty) = *arg {
+                    *arg = constant(ty, 0);
+                }
+            }
         }
-        if let Some(result) = self.fold(op, args) {
+        if let Some(result) = self.fold(op, &args) {
             return result;
         }
         let is_reversed = args[0].value().is_none() && args[1].value().is_some();
-        let (op, args) = is_reversed.then(|| exchanged(op, args)).flatten().unwrap_or((op, args));
+        if is_reversed && let Some(other) = exchanged(op) {
+            op = other;
+            args.swap(0, 1);
+        }
         let facts = match op.is_float() {
             true => Facts::unknown(ty),
-            false => Facts::of(op, generic, ty, args.map(|arg| self.facts(arg))),
+            false => {
+                let [a, b, c] = &args;
+                Facts::of(op, generic, ty, [self.facts(*a), self.facts(*b), self.facts(*c)])
+            }
         };
         if let Some(bits) = facts.constant() {
             return constant(ty, bits);
@@ -85,12 +95,14 @@ impl Emitter<'_> {
     }
 
     /// The generic type, and the result's.
-    fn types(&self, op: Arith, args: [Source; 3]) -> (Type, Type) {
+    #[inline]
+    fn types(&self, op: Arith, args: &[Source; 3]) -> (Type, Type) {
         let generic = self.type_of(args[usize::from(op == Select)]);
         (generic, op.signature().result_type([generic; 2]))
     }
 
-    fn fold(&self, op: Arith, args: [Source; 3]) -> Option<Source> {
+    #[inline]
+    fn fold(&self, op: Arith, args: &[Source; 3]) -> Option<Source> {
         let operands = [args[0].constant()?, args[1].constant()?, args[2].constant()?];
         let (generic, ty) = self.types(op, args);
         Some(Source::Const(ty, op.eval_in(self.mode, generic, operands)))
@@ -100,7 +112,7 @@ impl Emitter<'_> {
         let [a, b, _] = args;
         if op == Select {
             return self.select(ty, args);
-        } else if let Some(choice) = self.through_select(op, args) {
+        } else if let Some(choice) = self.through_select(op, &args) {
             return Some(choice);
         }
         match op {
