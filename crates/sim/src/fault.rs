@@ -82,8 +82,13 @@ pub(crate) struct Problem {
 pub(crate) type Checked<T = ()> = Result<T, Box<Problem>>;
 
 #[cold]
+pub(crate) fn problem(kind: FaultKind, lanes: Lanes, message: impl Into<String>) -> Box<Problem> {
+    Box::new(Problem { kind, lanes, message: message.into(), culprit: None })
+}
+
+#[inline(always)]
 pub(crate) fn fail<T>(kind: FaultKind, lanes: Lanes, message: impl Into<String>) -> Checked<T> {
-    Err(Box::new(Problem { kind, lanes, message: message.into(), culprit: None }))
+    Err(problem(kind, lanes, message))
 }
 
 #[cold]

@@ -162,7 +162,7 @@ impl Planner<'_> {
             move |step| {
                 let words = step.launch.banks.get(bank);
                 if !fits(at, size, words.bytes()) {
-                    return step.refuse_constant(bank, at, size, step.lanes);
+                    return Err(step.constant_refusal(bank, at, size, step.lanes));
                 }
                 let Partial { bits, undefined } = words.load(at + 4 * word as u32, size);
                 Ok([Row::splat(bits).poisoned_in(if undefined == 0 { 0 } else { Lanes::MAX })])

@@ -9,7 +9,7 @@ use wide::{CmpEq, CmpLt, i32x8};
 use super::reach::Reach;
 use super::{Planner, Step, Suffixes};
 use crate::FaultKind;
-use crate::fault::{Checked, fail};
+use crate::fault::{Checked, Problem, fail, problem};
 use crate::memory::{DESCRIPTOR, STACK_TOP, Size, fits, flaw};
 use crate::registers::Value;
 use crate::row::{LANES, Lanes, Row, Vectors, each, join, mask, negative_lanes, split};
@@ -143,7 +143,7 @@ impl<'a> Step<'a> {
         // Offsets count from `start`. A stack frame may leave a gap before its first 16-byte unit.
         let (buffer, start, gap, bytes) = if space == Space::Global {
             let Some((index, buffer)) = self.launch.memory.nearest(at) else {
-                return self.refuse(address, first);
+                return Err(self.refusal(address, first));
             };
             (Some(&**buffer), buffer_address(index), 0, buffer.bytes())
         } else {
@@ -153,7 +153,7 @@ impl<'a> Step<'a> {
             .ok()
             .filter(|&it| it >= gap && fits(it, size, gap + bytes))
         else {
-            return self.refuse(address, first);
+            return Err(self.refusal(address, first));
         };
         let (registers, offsets) = (&self.threads.registers, &mut self.common.offsets);
         let (low, high) = (&registers[address.words[0]], &registers[address.words[1]]);
@@ -218,12 +218,12 @@ impl<'a> Step<'a> {
     }
 
     #[cold]
-    fn refuse<T>(&self, address: &Address, lane: usize) -> Checked<T> {
+    fn refusal(&self, address: &Address, lane: usize) -> Box<Problem> {
         let (at, Address { space, size, .. }) = (self.address_of(address, lane), *address);
         let span = |start: u64, bytes: u32| flaw(at, size, start..start + u64::from(bytes));
         let flaw = match (space, self.launch.memory.nearest(at)) {
             (Space::Constant(bank), _) => {
-                return self.refuse_constant(bank, at as u32, size, 1 << lane);
+                return self.constant_refusal(bank, at as u32, size, 1 << lane);
             }
             (Space::Global, None) => "is outside every buffer".to_owned(),
             (Space::Global, Some((index, buffer))) => {
@@ -233,19 +233,19 @@ impl<'a> Step<'a> {
         };
         let space = format!("{space:?}").to_lowercase();
         let message = format!("the {}-byte {space} access at {at:#x} {flaw}", size.bytes);
-        fail(FaultKind::Memory, 1 << lane, message)
+        problem(FaultKind::Memory, 1 << lane, message)
     }
 
     #[cold]
-    pub(super) fn refuse_constant<T>(
+    pub(super) fn constant_refusal(
         &self,
         bank: u8,
         at: u32,
         size: Size,
         lanes: Lanes,
-    ) -> Checked<T> {
+    ) -> Box<Problem> {
         let flaw = flaw(at.into(), size, 0..self.launch.banks.get(bank).bytes().into());
         let message = format!("the {}-byte read of c[{bank:#x}][{at:#x}] {flaw}", size.bytes);
-        fail(FaultKind::Memory, lanes, message)
+        problem(FaultKind::Memory, lanes, message)
     }
 }

@@ -45,6 +45,20 @@ fn add_words<const N: usize>(addends: [u32; N]) -> [u32; 2] {
     [sum, carries]
 }
 
+/// Two words and a carry. `signed` and `flipped` are all ones for signed factors and a negated addend.
+#[inline(always)]
+fn wide_multiply_add(
+    [a, b, c_low, c_high, carry]: [u32; 5],
+    (signed, flipped): (u32, u32),
+) -> [u32; 3] {
+    let [low, high] = split(u64::from(a) * u64::from(b));
+    // A negative factor is 2^32 less than it reads as unsigned.
+    let excess = (mask((a as i32) < 0) & b).wrapping_add(mask((b as i32) < 0) & a);
+    let [low, carry] = add_words([low, c_low ^ flipped, carry]);
+    let [high, carry] = add_words([high.wrapping_sub(excess & signed), c_high ^ flipped, carry]);
+    [low, high, (carry != 0).into()]
+}
+
 /// The least or greatest of two numbers that are in unsigned order once `sign_bit` is flipped.
 #[inline(always)]
 fn extreme<T>(a: T, b: T, sign_bit: T, wants_least: u32) -> T
@@ -131,20 +145,19 @@ impl Planner<'_> {
             });
         }
         let ([c_low, c_high], signed) = (self.pair(2)?, mask(!self.has(Mod::U32)));
-        let [low, high, carry_out] = self.map_many(
-            [a, b, c_low, c_high, carry],
-            #[inline(always)]
-            move |[a, b, c_low, c_high, carry]| {
-                let [low, high] = split(u64::from(a) * u64::from(b));
-                // A negative factor is 2^32 less than it reads as unsigned.
-                let excess = (mask((a as i32) < 0) & b).wrapping_add(mask((b as i32) < 0) & a);
-                let [low, carry] = add_words([low, c_low ^ flipped, carry]);
-                let high = high.wrapping_sub(excess & signed);
-                let [high, carry] = add_words([high, c_high ^ flipped, carry]);
-                [low, high, (carry != 0).into()]
-            },
-        );
-        self.write(1, carry_out)?;
+        let inputs = [a, b, c_low, c_high, carry];
+        let how = (signed, flipped);
+        let [low, high] = if self.is_kept(1) {
+            let [low, high, carry] =
+                self.map_many(inputs, move |words| wide_multiply_add(words, how));
+            self.write(1, carry)?;
+            [low, high]
+        } else {
+            specialized!(how in [(0, 0)] => self.map_many(inputs, #[inline(always)] move |words| {
+                let [low, high, _] = wide_multiply_add(words, how());
+                [low, high]
+            }))
+        };
         if self.has(Mod::Hi) {
             return self.write(0, high);
         }

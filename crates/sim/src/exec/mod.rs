@@ -12,6 +12,7 @@ mod control;
 mod convert;
 mod float;
 mod graphics;
+mod guard;
 mod half;
 mod integer;
 mod lanes;

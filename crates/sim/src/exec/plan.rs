@@ -11,6 +11,7 @@ use sassafras_isa::{Instruction, Reg};
 use sassafras_sm::Pipe;
 
 use super::Step;
+use super::guard::Guard;
 use super::vector::{Outputs, Work, fastest};
 use crate::fault::{Checked, fail};
 use crate::paths::Flow;
@@ -33,8 +34,7 @@ pub struct Operation {
 pub struct Plan {
     /// Its part of its kernel's operations, which lie together for the sake of the processor's cache.
     operations: Range<u32>,
-    /// The first of them finds the lanes that run.
-    is_guarded: bool,
+    guard: Option<Guard>,
     /// Whether lanes may go anywhere but to the next instruction, or stop waiting for each other.
     pub may_branch: bool,
     pub pipe: Pipe,
@@ -68,9 +68,8 @@ impl Plan {
             results: Vec::new(),
             may_branch: pipe == Pipe::Control,
         };
-        let guarded = planner.guard();
-        let is_guarded = planner.operations.len() as u32 > first;
-        match guarded.and_then(|()| planner.define()) {
+        let mut guard = None;
+        match planner.guard().map(|found| guard = found).and_then(|()| planner.define()) {
             Ok(()) => planner.assign_results(),
             Err(problem) => {
                 planner.act(move |step| fail(problem.kind, step.path, &problem.message))
@@ -79,7 +78,7 @@ impl Plan {
         let Planner { footprint, may_branch, is_strict, .. } = planner;
         let (operations, footprint) =
             (first..operations.len() as u32, is_strict.then(|| footprint.into()));
-        Self { operations, is_guarded, may_branch, pipe, least_stall, instruction, footprint }
+        Self { operations, guard, may_branch, pipe, least_stall, instruction, footprint }
     }
 
     /// The registers that it touches. Fast mode does not keep them.
@@ -91,12 +90,15 @@ impl Plan {
     #[inline(always)]
     pub fn execute(&self, operations: &[Operation], step: &mut Step) -> Checked<bool> {
         (step.lanes, step.undecided) = (step.path, 0);
-        let own = &operations[self.operations.start as usize..self.operations.end as usize];
-        for (at, operation) in own.iter().enumerate() {
-            (operation.work)(step, &operation.outputs)?;
-            if step.lanes == 0 && at == 0 && self.is_guarded {
+        if let Some(guard) = &self.guard {
+            guard.apply(step)?;
+            if step.lanes == 0 {
                 return Ok(false);
             }
+        }
+        let own = &operations[self.operations.start as usize..self.operations.end as usize];
+        for operation in own {
+            (operation.work)(step, &operation.outputs)?;
         }
         Ok(true)
     }
@@ -228,33 +230,6 @@ impl Planner<'_> {
             #[inline(always)]
             move |step| flow(step).map(|flow| step.flow = flow),
         );
-    }
-
-    /// Adds one operation if there is a guard.
-    fn guard(&mut self) -> Checked {
-        let (reg, flipped) = (self.instruction.guard.reg, mask(self.instruction.guard.negated));
-        if reg.is_zero() && flipped == 0 {
-            return Ok(());
-        }
-        let guard = self.register(reg, 0, 1)?;
-        let is_shared = self.is_strict && reg.file.is_uniform() && !reg.is_zero();
-        let must_be_defined = matches!(
-            self.pipe,
-            Pipe::Control | Pipe::Shared | Pipe::Memory | Pipe::Surface | Pipe::Vote
-        );
-        self.act(
-            #[inline(always)]
-            move |step| {
-                if is_shared {
-                    step.threads.registers.require_current(reg, guard, step.path)?;
-                }
-                step[guard].require_defined(step.path & mask(must_be_defined), "the guard")?;
-                step.undecided = step[guard].poison & step.path;
-                step.lanes &= (step[guard].nonzero() ^ flipped) | step.undecided;
-                Ok(())
-            },
-        );
-        Ok(())
     }
 
     fn assign_results(&mut self) {

@@ -40,10 +40,13 @@ struct Flight {
     read_scoreboard: Option<u8>,
     unread: ArrayVec<Reg, 16>,
     unwritten: ArrayVec<Reg, 8>,
+    /// All that were ever in those two.
+    registers: Sieve,
 }
 
 impl Flight {
     /// Faults if `lanes` use `reg` while it is among `busy`, which `scoreboard` protects.
+    #[inline(always)]
     fn check(
         &self,
         busy: &[Reg],
@@ -52,10 +55,17 @@ impl Flight {
         verb: &str,
     ) -> Checked {
         let (reg, lanes) = used;
-        let lanes = overlap(reg, self.lanes, lanes);
-        if lanes == 0 || !busy.contains(&reg) {
+        if self.registers & sieve(reg) == 0 || !busy.contains(&reg) {
             return Ok(());
         }
+        match overlap(reg, self.lanes, lanes) {
+            0 => Ok(()),
+            lanes => self.report(scoreboard, reg, lanes, verb),
+        }
+    }
+
+    #[cold]
+    fn report(&self, scoreboard: Option<u8>, reg: Reg, lanes: Lanes, verb: &str) -> Checked {
         let cause = match scoreboard {
             Some(number) => format!(
                 "no wait on scoreboard {number}, {SCOREBOARD_DELAY} or more cycles on, follows"
@@ -84,8 +94,7 @@ impl Flight {
 #[derive(Clone, Debug, Default)]
 pub struct Pending {
     flights: Vec<Flight>,
-    unread: Sieve,
-    unwritten: Sieve,
+    registers: Sieve,
 }
 
 impl Pending {
@@ -121,14 +130,14 @@ impl Pending {
     }
 
     pub fn check_read(&self, reg: Reg, lanes: Lanes) -> Checked {
-        if self.unwritten & sieve(reg) == 0 {
+        if self.registers & sieve(reg) == 0 {
             return Ok(());
         }
         self.flights.iter().try_for_each(|flight| flight.check_written(reg, lanes))
     }
 
     fn check_write(&self, reg: Reg, issue: &Issue) -> Checked {
-        if (self.unwritten | self.unread) & sieve(reg) == 0 {
+        if self.registers & sieve(reg) == 0 {
             return Ok(());
         }
         for flight in &self.flights {
@@ -158,6 +167,7 @@ impl Pending {
             lanes: issue.lanes,
             write_scoreboard: control.write_scoreboard,
             read_scoreboard: control.read_scoreboard,
+            registers: reads.clone().chain(writes.clone()).fold(0, |all, it| all | sieve(it.reg)),
             unread: reads.map(reg).filter(is_read_late).collect(),
             unwritten: writes.map(reg).filter(|reg| reg.file != RegFile::B).collect(),
         });
@@ -176,8 +186,7 @@ impl Pending {
             flight.lanes |= old.lanes;
             flight.cycle = flight.cycle.max(old.cycle);
         }
-        self.unread |= sieve_of(&flight.unread);
-        self.unwritten |= sieve_of(&flight.unwritten);
+        self.registers |= flight.registers;
         self.flights.push(flight);
     }
 
@@ -215,8 +224,7 @@ impl Pending {
             flight.write_scoreboard.or(flight.read_scoreboard).is_some()
                 || flight.unread.len() + flight.unwritten.len() > 0
         });
-        self.unread = self.flights.iter().fold(0, |all, it| all | sieve_of(&it.unread));
-        self.unwritten = self.flights.iter().fold(0, |all, it| all | sieve_of(&it.unwritten));
+        self.registers = self.flights.iter().fold(0, |all, flight| all | flight.registers);
     }
 
     pub fn shift(&mut self, cycles: u64) {
@@ -230,10 +238,6 @@ impl Pending {
             self.add(flight);
         }
     }
-}
-
-fn sieve_of(registers: &[Reg]) -> Sieve {
-    registers.iter().fold(0, |all, &reg| all | sieve(reg))
 }
 
 type PipeList = ArrayVec<Pipe, { <Pipe as strum::EnumCount>::COUNT }>;
