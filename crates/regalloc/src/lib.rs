@@ -55,22 +55,21 @@ impl Allocator {
         }
     }
 
-    /// Makes the copies that let every operand constraint hold.
-    pub fn constrain(&mut self, shader: &mut Shader) {
-        shader.functions_mut().for_each(constrain::constrain);
-    }
-
     /// Lowers the budget to the next occupancy step, if the spill code for that is worth it.
     pub fn choose_budget(&mut self, shader: &Shader) {
         // What a call costs in registers is not known until its callee has been spilled.
-        if shader.callees.is_empty() && !self.denies_spills {
-            let analyses = Analyses::new(&shader.function);
-            if let Some(budget) = occupancy::better_budget(shader, &analyses, self) {
-                self.budget = budget;
-                self.tally.add(Event::BudgetLowered, 1);
-            }
-            self.analyses = vec![Some(analyses)];
+        if shader.callees.is_empty()
+            && !self.denies_spills
+            && let Some(budget) = occupancy::better_budget(shader, self)
+        {
+            self.budget = budget;
+            self.tally.add(Event::BudgetLowered, 1);
         }
+    }
+
+    /// Makes the copies that let every operand constraint hold.
+    pub fn constrain(&mut self, shader: &mut Shader) {
+        shader.functions_mut().for_each(constrain::constrain);
     }
 
     /// Takes constrained IR to [`Form::Spilled`]. Callees go first, so that each call clobbers only

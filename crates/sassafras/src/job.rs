@@ -61,12 +61,17 @@ impl<'a> Job<'a> {
         }
     }
 
-    pub fn schedule(&mut self) {
+    pub fn schedule(&mut self, pass: fn(&mut ir::Shader, sched::Budget)) {
         let Budget { sm, gprs, stack_pointer, reserved_uniforms } = self.allocator.budget;
-        let reserved = (stack_pointer.is_some() && regalloc::needs_stack(&self.shader)).into();
-        let budget =
-            sched::Budget { sm, gprs, reserved, reserved_uniforms: reserved_uniforms.into() };
-        sched::schedule(&mut self.shader, budget);
+        let budget = sched::Budget {
+            sm,
+            gprs,
+            reserved: (stack_pointer.is_some() && regalloc::needs_stack(&self.shader)).into(),
+            reserved_uniforms: reserved_uniforms.into(),
+            threads: self.shader.stage.threads(),
+            shared_bytes: self.shader.shared.bytes(),
+        };
+        pass(&mut self.shader, budget);
     }
 
     pub fn reschedule(&mut self) {

@@ -23,7 +23,7 @@ mod stalls;
 
 pub use after::reschedule;
 pub use balance::balance_pipes;
-pub use before::{Budget, schedule};
+pub use before::{Budget, compact, schedule};
 pub use cycles::estimate_cycles;
 pub use frequency::{LOOP_TRIPS, frequencies};
 pub use hazards::{Hazard, check_hazards};

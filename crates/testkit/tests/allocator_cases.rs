@@ -50,7 +50,8 @@ fn check(path: &Path) {
     };
     let budget = words("// budget:").next().map(|count| count.parse().unwrap());
     // The allocator gets the case as it is written.
-    let skipped = words("// without:").chain(["optimise", "schedule", "balance", "reschedule"]);
+    let skipped =
+        words("// without:").chain(["optimise", "compact", "schedule", "balance", "reschedule"]);
     let options = skipped.fold(Options::default().check(true).max_regs(budget), Options::skip_pass);
     let shader = Shader::from_ron(&text).unwrap();
     let (compiled, cost) = run(&shader, &options);

@@ -1,7 +1,7 @@
 //! Scheduling before allocation, within each block.
 //!
 //! First, where registers are what limits the resident warps, the instructions are put in an order
-//! that needs few ([`compact`]). That decides the occupancy step. Then they are ordered to hide
+//! that needs few ([`compact`]). That decides the budget and the occupancy step. Then they are ordered to hide
 //! latency, with loads as early as the registers of that step allow ([`room`]), and no earlier.
 //!
 //! Requires and ensures: selected IR. No value's life across blocks changes.
@@ -35,32 +35,50 @@ pub struct Budget {
     /// The general and the uniform registers that its ABI keeps.
     pub reserved: u32,
     pub reserved_uniforms: u32,
+    /// The workgroup's size and its shared memory, which also bound the resident warps.
+    pub threads: Option<u32>,
+    pub shared_bytes: u32,
 }
 
-/// Orders each block's instructions for few registers, then for latency.
+impl Budget {
+    /// The most values that fit the occupancy step which `values` need.
+    fn step(&self, values: i32) -> i32 {
+        let kept = RESERVED_GPRS + self.reserved;
+        let needed = (values as u32 + kept).min(self.gprs);
+        let gprs = self.sm.occupancy_step(needed, self.threads, self.shared_bytes);
+        gprs.min(self.gprs) as i32 - kept as i32
+    }
+
+    fn limits(&self, general: i32) -> PerFile<i32> {
+        PerFile::from_fn(|file| match file {
+            RegFile::R => general,
+            RegFile::UR => self.sm.registers(file) as i32 - self.reserved_uniforms as i32,
+            RegFile::P | RegFile::UP => self.sm.registers(file) as i32,
+            RegFile::B | RegFile::Mem => i32::MAX,
+        })
+    }
+}
+
+/// Orders the blocks that need more registers than full occupancy leaves, so that they need fewer.
+pub fn compact(shader: &mut Shader, budget: Budget) {
+    let (limits, mut work) = (budget.limits(budget.step(0)), Work::default());
+    for function in shader.functions_mut() {
+        if function.values.len() as i32 > limits[RegFile::R].min(limits[RegFile::P]) {
+            Blocks::new(function, budget.sm).compact(&mut work, limits);
+        }
+    }
+}
+
+/// Orders each block for latency, within the occupancy step that the function needs as it is.
 pub fn schedule(shader: &mut Shader, budget: Budget) {
-    let (threads, shared) = (shader.stage.threads(), shader.shared.bytes());
-    let kept = RESERVED_GPRS + budget.reserved;
-    let step = |values: i32| {
-        let gprs =
-            budget.sm.occupancy_step((values as u32 + kept).min(budget.gprs), threads, shared);
-        gprs.min(budget.gprs) as i32 - kept as i32
-    };
     // What a callee takes its callers lose, and what is live across a call has fewer places.
-    let may_grow = shader.callees.is_empty();
-    let mut work = Work::default();
+    let (may_grow, mut work) = (shader.callees.is_empty(), Work::default());
     for function in shader.functions_mut() {
         let mut blocks = Blocks::new(function, budget.sm);
-        let mut limits = PerFile::from_fn(|file| match file {
-            RegFile::R => step(0),
-            RegFile::UR => budget.sm.registers(file) as i32 - budget.reserved_uniforms as i32,
-            RegFile::P | RegFile::UP => budget.sm.registers(file) as i32,
-            RegFile::B | RegFile::Mem => i32::MAX,
-        });
-        let peak = blocks.compact(&mut work, limits);
-        let most = step(peak);
-        limits[RegFile::R] = if may_grow { most - slack(most) } else { peak.min(most) };
-        blocks.hide_latency(&mut work, limits);
+        let peak = blocks.peak();
+        let most = budget.step(peak);
+        let general = if may_grow { most - slack(most) } else { peak.min(most) };
+        blocks.hide_latency(&mut work, budget.limits(general));
     }
 }
 
@@ -164,12 +182,21 @@ impl<'a> Blocks<'a> {
         peak
     }
 
-    /// Reorders the blocks that go past the limits. Gives the general registers that are then needed.
-    fn compact(&mut self, work: &mut Work, limits: PerFile<i32>) -> i32 {
-        let mut most = 0;
+    /// The most general values that are live at once.
+    fn peak(&mut self) -> i32 {
+        let blocks = self.cfg.reverse_postorder().to_vec();
+        blocks
+            .into_iter()
+            .map(|block| self.walk(block, |_, _, _| {})[RegFile::R])
+            .max()
+            .unwrap_or(0)
+    }
+
+    /// Reorders the blocks that go past the limits.
+    fn compact(&mut self, work: &mut Work, limits: PerFile<i32>) {
         for position in 0..self.cfg.reverse_postorder().len() {
             let block = self.cfg.reverse_postorder()[position];
-            let mut peak = self.walk(block, |_, _, _| {});
+            let peak = self.walk(block, |_, _, _| {});
             let is_over = |file| peak[file] > limits[file];
             if is_over(RegFile::R) || is_over(RegFile::P) {
                 let weights = PerFile::from_fn(|file| match file {
@@ -177,13 +204,11 @@ impl<'a> Blocks<'a> {
                     RegFile::P if is_over(file) => 2,
                     _ => 0,
                 });
-                peak = self.walk(block, |around, insts, live| {
+                self.walk(block, |around, insts, live| {
                     work.compact(around, insts, live, weights, limits)
                 });
             }
-            most = most.max(peak[RegFile::R]);
         }
-        most
     }
 
     fn hide_latency(&mut self, work: &mut Work, limits: PerFile<i32>) {

@@ -7,7 +7,7 @@ use sassafras_ir::{
     Access, AtomicOp, Inst, Op, Operand, Scope, Sharing, Source, Space, Type, Value,
 };
 use sassafras_isa::{Mod, Mods, Opcode};
-use sassafras_sm::Features;
+use sassafras_sm::{Features, RegFile};
 
 use super::address::Address;
 use super::convert::narrow_type;
@@ -193,7 +193,11 @@ impl Selector<'_> {
     pub fn atomic(&mut self, inst: &Inst, op: AtomicOp, access: Access) {
         let args = self.portable.args(inst);
         let ty = self.type_of(args[1].source);
-        let data = self.data(&args[1..]);
+        let mut data = self.data(&args[1..]);
+        // Before SM80 the expected word cannot be the zero register.
+        if op == AtomicOp::CompareExchange && !self.target.sm.has(Features::AMPERE_ENCODING) {
+            data[0] = self.in_file(data[0], RegFile::R);
+        }
         let (first, second) = data.split_at(ty.words());
         let address = self.address(args[0].source, access, op != AtomicOp::CompareExchange);
         let ins = match (op, address.slots(0)) {

@@ -49,7 +49,9 @@ pub fn nest(depth: u32) -> String {
 
 /// Leaves instructions in their order, so that a test can bring a situation about.
 pub fn as_written(options: Options) -> Options {
-    ["optimise", "schedule", "balance", "reschedule"].into_iter().fold(options, Options::skip_pass)
+    ["optimise", "compact", "schedule", "balance", "reschedule"]
+        .into_iter()
+        .fold(options, Options::skip_pass)
 }
 
 pub fn budget(sm: Sm, max_regs: u32) -> Options {

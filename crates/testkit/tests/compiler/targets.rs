@@ -228,3 +228,15 @@ fn the_end_of_a_kernel_has_the_bits_that_ptxas_gives_it() {
         assert_eq!(sassafras_isa::listing(sm, &decoded[..length]), ran.compiled.listing());
     }
 }
+
+#[test]
+fn a_compare_and_swap_takes_zero_on_either_side() {
+    let kernel = Kernel::straight(
+        r#"Store(At("out", 1), Atomic(CompareExchange, At("out", 0), 0, IAdd("t", 1))),
+        Store(At("out", 2), Atomic(CompareExchange, At("out", 0), IAdd("t", 1), 0)),
+        Store(Global("out", 16), Atomic(CompareExchange, Global("out", 24), U64(0), U64(7)))"#,
+    );
+    for sm in every_sm() {
+        kernel.run(Options::new(sm)).assert_results(|t| [0, 0, t + 1, 0, 0, 0, 7]);
+    }
+}
