@@ -13,8 +13,8 @@ use xshell::{Shell, cmd};
 
 use crate::Task;
 use crate::tools::{
-    self, CC, CUOBJDUMP, CXX, GLSLANG, LAVAPIPE, LINTERS, LLAMA, NVDISASM, PKG_CONFIG, PTXAS,
-    PYTHON, Tool, VALGRIND, VULKANINFO, WGPU,
+    self, CC, CHROMIUM, CUOBJDUMP, CXX, GLSLANG, LAVAPIPE, LINTERS, LLAMA, NVDISASM, PKG_CONFIG,
+    PTXAS, PYTHON, Tool, VALGRIND, VULKANINFO, WGPU,
 };
 
 #[derive(clap::Args)]
@@ -59,6 +59,7 @@ const STEPS: &[Step] = &[
     task("texture", "judge texture", &[PTXAS, NVDISASM]),
     task("lavapipe", "lavapipe quick", &[GLSLANG, LAVAPIPE]),
     task("clients", "clients --dev --quick", &[GLSLANG, VULKANINFO, PYTHON, WGPU, LLAMA, CXX]),
+    task("page", "page", &[CHROMIUM]),
     task("matrix", "matrix", &[NVDISASM]),
 ];
 

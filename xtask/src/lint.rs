@@ -17,7 +17,12 @@ pub fn run() -> Result<()> {
     shell.set_var("PYTHONPATH", std::env::join_paths([wheels, &imported])?);
     let (ruff, tidy) = (wheels.join("bin/ruff"), wheels.join("clang_tidy/data/bin/clang-tidy"));
     let (scripts, programs) = (&sources(crate::root(), "py")?, &sources(crate::root(), "c")?);
+    let (deno, pages) = (&wheels.join("bin/deno"), &sources(crate::root(), "js")?);
+    shell.set_var("DENO_DIR", crate::root().join("target/deno"));
+    shell.set_var("DENO_NO_UPDATE_CHECK", "1");
     let runs = [
+        ("deno lint", cmd!(shell, "{deno} lint --quiet {pages...}")),
+        ("deno check", cmd!(shell, "{deno} check --quiet {pages...}")),
         ("ruff check", cmd!(shell, "{ruff} check --quiet --no-cache {scripts...}")),
         ("ruff format", cmd!(shell, "{ruff} format --diff --quiet --no-cache {scripts...}")),
         ("mypy", cmd!(shell, "{python} -B -m mypy --no-error-summary {scripts...}")),
@@ -30,7 +35,12 @@ pub fn run() -> Result<()> {
         runs.into_iter().filter_map(|(name, run)| run.quiet().run().is_err().then_some(name));
     let failed: Vec<_> = failed.collect();
     ensure!(failed.is_empty(), "failed: {}", failed.join(", "));
-    println!("{} Python and {} C files are clean", scripts.len(), programs.len());
+    println!(
+        "{} Python, {} C and {} JavaScript files are clean",
+        scripts.len(),
+        programs.len(),
+        pages.len()
+    );
     Ok(())
 }
 

@@ -13,6 +13,7 @@ mod lavapipe;
 mod lint;
 mod matrix;
 mod nvdisasm;
+mod page;
 mod plant;
 mod ptxas_runs;
 mod tools;
@@ -48,6 +49,8 @@ enum Task {
     JudgeSim(ptxas_runs::Args),
     /// Runs random programs on the simulator and the interpreter, and shrinks those that differ.
     Fuzz(fuzz::Args),
+    /// Uses the pages of `--emit html` in headless Chromium, and leaves screenshots in `target/page`.
+    Page,
     /// Plants faults in allocated code, and fails if the checker misses one that changes a result.
     Plant(plant::Args),
     /// Builds one self-contained program that runs the samples and random kernels on a GPU.
@@ -85,6 +88,7 @@ impl Task {
             Self::Matrix(args) => matrix::run(&args),
             Self::JudgeSim(args) => ptxas_runs::run(&args),
             Self::Fuzz(args) => fuzz::run(&args),
+            Self::Page => page::run(),
             Self::Plant(args) => plant::run(&args),
             Self::HwTest(args) => hw_test::run(&args),
             #[cfg(unix)]

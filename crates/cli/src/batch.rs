@@ -18,6 +18,12 @@ pub fn in_order<Item: Sync, Done: Send, Taken>(
     work: impl Fn(&Item) -> Done + Sync,
     take: impl FnOnce(&mut dyn Iterator<Item = Done>) -> Taken,
 ) -> Result<Taken, Failure> {
+    let bar = (items.len() > 1).then(|| crate::progress::bar(items.len()));
+    let work = |item: &Item| {
+        let done = work(item);
+        bar.iter().for_each(|bar| bar.inc(1));
+        done
+    };
     let jobs = jobs.or_else(|| thread::available_parallelism().ok()).map_or(1, usize::from);
     let threads = jobs.min(items.len());
     if threads <= 1 {

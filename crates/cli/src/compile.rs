@@ -1,22 +1,21 @@
 //! `sassafras compile`.
 
-use std::collections::HashSet;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
-use std::time::Instant;
 
-use sassafras::{Stats, spirv};
-use serde::Serialize;
+use sassafras::{Sm, UnknownSm, spirv};
 
 use crate::failure::{Failure, Status, catch, printable};
-use crate::files::{self, STANDARD_STREAM};
+use crate::files::{self, Inputs, STANDARD_STREAM};
 use crate::settings::Settings;
+use crate::shaders::{self, Listed};
 use crate::source::Source;
-use crate::{batch, module};
+use crate::statistics::{self, Line, json_line};
+use crate::{batch, explain, module};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Shaders in SPIR-V or RON; `-` is standard input
+    /// Shaders, or folders of them; `-` is standard input
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
     /// The file to write, or a folder that gets a file for each shader; `-` is standard output
@@ -25,6 +24,9 @@ pub struct Args {
     /// What to write
     #[arg(long, value_enum, default_value_t = Emit::Sass)]
     emit: Emit,
+    /// SM versions, as 86, sm_86 or SM86, with commas between them; or `all`
+    #[arg(long, value_name = "N", default_value = "86", value_delimiter = ',', value_parser = versions)]
+    sm: Vec<Vec<Sm>>,
     /// How many shaders to compile at once [default: one for each core]
     #[arg(short, long, value_name = "N")]
     jobs: Option<NonZeroUsize>,
@@ -32,6 +34,14 @@ pub struct Args {
     settings: Settings,
     #[command(flatten)]
     module: module::Flags,
+}
+
+fn versions(text: &str) -> Result<Vec<Sm>, UnknownSm> {
+    if text.eq_ignore_ascii_case("all") {
+        Ok(Sm::ALL.into())
+    } else {
+        Ok(vec![text.trim().parse()?])
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
@@ -48,6 +58,8 @@ enum Emit {
     Stats,
     /// What a driver needs to launch the code, as a JSON object
     Interface,
+    /// A page that explains the allocation
+    Html,
 }
 
 impl Emit {
@@ -58,133 +70,146 @@ impl Emit {
             Self::Cubin => "cubin",
             Self::Ron => "ron",
             Self::Stats | Self::Interface => "json",
+            Self::Html => "html",
         }
     }
 }
 
-#[derive(Serialize)]
-#[serde(untagged)]
-enum StatsLine<'a> {
-    Compiled {
-        shader: &'a str,
-        sm: u32,
-        #[serde(flatten)]
-        stats: &'a Stats,
-        compile_us: f64,
-    },
-    Failed {
-        shader: &'a str,
-        error: String,
-    },
+/// The command with its lists spelled out.
+struct Batch<'a> {
+    args: &'a Args,
+    options: spirv::Options,
+    shaders: Vec<Listed>,
+    sms: Vec<Sm>,
 }
 
-fn json_line(object: &impl Serialize) -> Vec<u8> {
-    (serde_json::to_string(object).expect("the keys are strings") + "\n").into()
-}
+/// One shader's output for each SM, unless it cannot be read at all.
+type Outputs = Result<Vec<Result<Vec<u8>, Failure>>, Failure>;
 
 /// Goes on past a file that fails. A file that several shaders share is written after the last.
 pub fn run(args: &Args) -> Result<Status, Failure> {
-    let options = args.module.options()?;
-    let targets = args.targets()?;
+    let asked = args.sm.concat();
+    let sms = Sm::ALL.iter().copied().filter(|sm| asked.contains(sm)).collect();
+    let batch =
+        Batch { args, options: args.module.options()?, shaders: shaders::list(&args.files)?, sms };
+    let targets = batch.targets()?;
     let takes_turns = args.settings.prints() || args.files.iter().any(|it| files::is_standard(it));
     let jobs = if takes_turns { Some(NonZeroUsize::MIN) } else { args.jobs };
-    let emit = |path: &PathBuf| catch(|| args.emit(path, &options));
-    batch::in_order(&args.files, jobs, emit, |outputs| write(args, &targets, outputs))?
+    let emit = |shader: &Listed| catch(|| batch.outputs(&shader.path));
+    batch::in_order(&batch.shaders, jobs, emit, |outputs| batch.write(&targets, outputs))?
 }
 
-fn write(
-    args: &Args,
-    targets: &[PathBuf],
-    outputs: impl Iterator<Item = Result<Vec<u8>, Failure>>,
-) -> Result<Status, Failure> {
-    let is_shared = !args.writes_to_folder() && !files::is_standard(&args.output);
-    let (mut status, mut shared) = (Status::Done, Vec::new());
-    for ((path, target), output) in args.files.iter().zip(targets).zip(outputs) {
-        let bytes = match output {
-            Ok(bytes) => bytes,
-            Err(failure) if failure.ends_command() => return Err(failure),
-            Err(failure) => {
-                let line =
-                    StatsLine::Failed { shader: &path.to_string_lossy(), error: failure.summary() };
-                status = status.max(failure.in_file(path).report());
-                if args.emit == Emit::Stats { json_line(&line) } else { continue }
-            }
-        };
-        if is_shared {
-            shared.extend(bytes);
-        } else if let Err(failure) = files::write(target, &bytes) {
-            return Ok(status.max(failure.report()));
-        }
-    }
-    if is_shared && (status == Status::Done || args.emit == Emit::Stats) {
-        files::write(&args.output, &shared)?;
-    }
-    Ok(status)
-}
-
-impl Args {
+impl Batch<'_> {
     fn writes_to_folder(&self) -> bool {
-        self.output.to_string_lossy().ends_with(std::path::is_separator)
-            || (self.output.is_dir() && !files::is_standard(&self.output))
+        let output = &self.args.output;
+        output.to_string_lossy().ends_with(std::path::is_separator)
+            || (output.is_dir() && !files::is_standard(output))
     }
 
-    /// Where each shader's output goes.
+    fn is_single(&self) -> bool {
+        self.shaders.len() * self.sms.len() == 1
+    }
+
+    /// Where the output of each shader, and within that of each SM, goes.
     fn targets(&self) -> Result<Vec<PathBuf>, Failure> {
-        let is_binary = matches!(self.emit, Emit::Bin | Emit::Cubin);
-        let check = |target: &Path| {
-            files::check_output(
-                target,
-                is_binary,
-                self.files.iter().chain(&self.module.layout).map(PathBuf::as_path),
-            )
-        };
-        if !self.writes_to_folder() {
-            if self.files.len() > 1 && !matches!(self.emit, Emit::Sass | Emit::Stats) {
-                let failure = Failure::arguments("this kind of output holds only one shader");
-                return Err(failure.with_help(Some("give a folder, as in `-o out/`")));
+        let Args { output, emit, module, .. } = self.args;
+        let mut targets = Vec::new();
+        if self.writes_to_folder() {
+            for (stem, sm) in shaders::output_stems(&self.shaders)
+                .iter()
+                .flat_map(|stem| self.sms.iter().map(move |sm| (stem, sm)))
+            {
+                let mut name = stem.clone();
+                name.push(if self.sms.len() > 1 {
+                    format!(".sm{}.", sm.number())
+                } else {
+                    ".".into()
+                });
+                name.push(emit.extension());
+                targets.push(output.join(name));
             }
-            return check(&self.output).map(|()| vec![self.output.clone(); self.files.len()]);
+        } else if self.is_single() || matches!(emit, Emit::Sass | Emit::Stats) {
+            targets.resize(self.shaders.len() * self.sms.len(), output.clone());
+        } else {
+            let failure =
+                Failure::arguments("this kind of output holds only one shader, for one SM");
+            return Err(failure.with_help(Some("give a folder, as in `-o out/`")));
         }
-        let mut taken = HashSet::new();
-        let targets = self.files.iter().map(|path| {
-            let name = path.file_name().unwrap_or_default();
-            let target = self.output.join(Path::new(name).with_extension(self.emit.extension()));
-            if !taken.insert(target.clone()) {
-                return Err(Failure::arguments(format!(
-                    "two shaders would be {}",
-                    target.display()
-                )));
-            }
-            // Checking every output against every input would take quadratic time.
-            let may_be_input = self.emit == Emit::Ron || path.extension() == target.extension();
-            if may_be_input { check(&target).map(|()| target) } else { Ok(target) }
-        });
-        let targets = targets.collect::<Result<_, _>>()?;
-        std::fs::create_dir_all(&self.output).map_err(|error| {
-            Failure::input(format!("cannot make the folder {}: {error}", self.output.display()))
-        })?;
+        let inputs =
+            Inputs::new(self.shaders.iter().map(|it| &*it.path).chain(module.layout.as_deref()));
+        let is_binary = matches!(emit, Emit::Bin | Emit::Cubin);
+        targets.iter().try_for_each(|target| inputs.check_output(target, is_binary))?;
         Ok(targets)
     }
 
-    fn emit(&self, path: &Path, options: &spirv::Options) -> Result<Vec<u8>, Failure> {
-        let (source, name) = (Source::read_shader(path)?, path.to_string_lossy());
-        let start = Instant::now();
-        let (shader, sm) =
-            (module::shader(&source, options)?, self.settings.sm.unwrap_or_default());
-        let compiled = self.settings.compile(&source, &shader, sm)?;
-        let compile_us = start.elapsed().as_nanos() as f64 / 1e3;
-        Ok(match self.emit {
-            Emit::Sass if self.files.len() > 1 && !self.writes_to_folder() => {
-                format!("// {}\n{}\n", printable(&name), compiled.listing()).into()
+    fn write(
+        &self,
+        targets: &[PathBuf],
+        all: impl Iterator<Item = Outputs>,
+    ) -> Result<Status, Failure> {
+        let (args, in_folder) = (self.args, self.writes_to_folder());
+        let is_shared = !in_folder && !files::is_standard(&args.output);
+        let (mut status, mut shared) = (Status::Done, Vec::new());
+        for ((shader, targets), outputs) in
+            self.shaders.iter().zip(targets.chunks(self.sms.len())).zip(all)
+        {
+            let names_sm = self.sms.len() > 1 && outputs.is_ok();
+            let outputs = outputs.unwrap_or_else(|failure| vec![Err(failure)]);
+            for ((&sm, target), output) in self.sms.iter().zip(targets).zip(outputs) {
+                let bytes = match output {
+                    Ok(bytes) => bytes,
+                    Err(failure) if failure.ends_command() => return Err(failure),
+                    Err(failure) => {
+                        let sm = names_sm.then_some(sm);
+                        let line = Line::failed(&shader.path, sm, &failure);
+                        status = status.max(failure.in_file(&shader.path).for_sm(sm).report());
+                        if args.emit == Emit::Stats { json_line(&line) } else { continue }
+                    }
+                };
+                if is_shared {
+                    shared.extend(bytes);
+                } else if let Err(failure) = if in_folder {
+                    files::write_below(target, &bytes)
+                } else {
+                    files::write(target, &bytes)
+                } {
+                    return Ok(status.max(failure.report()));
+                }
             }
-            Emit::Sass => compiled.listing().into(),
-            Emit::Bin => compiled.code().to_vec(),
-            Emit::Cubin => compiled.cubin().map_err(|error| source.error(error))?,
-            Emit::Ron => shader.to_ron().into(),
-            Emit::Interface => json_line(&compiled.interface()),
-            Emit::Stats => {
-                let (sm, stats) = (sm.number(), compiled.stats());
-                json_line(&StatsLine::Compiled { shader: &name, sm, stats, compile_us })
+        }
+        if is_shared && (status == Status::Done || args.emit == Emit::Stats) {
+            files::write(&args.output, &shared)?;
+        }
+        Ok(status)
+    }
+
+    fn outputs(&self, path: &Path) -> Outputs {
+        let source = Source::read_shader(path)?;
+        // A mistake in the file is reported once, not for each SM.
+        if self.sms.len() > 1 {
+            module::shader(&source, &self.options)?;
+        }
+        Ok(self.sms.iter().map(|&sm| catch(|| self.emit(&source, sm))).collect())
+    }
+
+    fn emit(&self, source: &Source, sm: Sm) -> Result<Vec<u8>, Failure> {
+        let settings = &self.args.settings;
+        let shader = || module::shader(source, &self.options);
+        let compiled = || settings.compile(source, &shader()?, sm);
+        Ok(match self.args.emit {
+            Emit::Sass if !self.is_single() && !self.writes_to_folder() => {
+                let version = if self.sms.len() > 1 { format!(", {sm}") } else { String::new() };
+                let name = printable(&source.path.to_string_lossy());
+                format!("// {name}{version}\n{}\n", compiled()?.listing()).into()
+            }
+            Emit::Sass => compiled()?.listing().into(),
+            Emit::Bin => compiled()?.code().to_vec(),
+            Emit::Cubin => compiled()?.cubin().map_err(|error| source.error(error))?,
+            Emit::Ron => compiled().and_then(|_| shader())?.to_ron().into(),
+            Emit::Interface => json_line(&compiled()?.interface()),
+            Emit::Stats => json_line(&statistics::measure(source, &self.options, settings, sm)?),
+            Emit::Html => {
+                explain::report(source, &shader()?, &settings.options(sm), |it| it.html())?.into()
             }
         })
     }

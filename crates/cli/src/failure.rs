@@ -91,6 +91,12 @@ impl Failure {
         if self.place.is_some() || self.ends_command() { self } else { self.at(path, None, None) }
     }
 
+    /// Says which of several SM versions failed.
+    pub fn for_sm(self, sm: Option<sassafras::Sm>) -> Self {
+        let note = sm.map(|sm| format!("\nwhen compiling for {sm}"));
+        Self { message: self.message + &note.unwrap_or_default(), ..self }
+    }
+
     /// Whether there is no point in going on to the next file.
     pub fn ends_command(&self) -> bool {
         matches!(self.status, Status::Done | Status::BadArguments)
@@ -178,7 +184,7 @@ pub fn printable(text: &str) -> String {
 
 /// Writes a line to standard error. If that fails there is nowhere left to say so.
 pub fn note(text: impl Display) {
-    _ = writeln!(io::stderr(), "{text}");
+    _ = crate::progress::aside(|| writeln!(io::stderr(), "{text}"));
 }
 
 thread_local! {

@@ -1,10 +1,12 @@
 //! Reading files of bounded size, and writing them whole or not at all.
 
+use std::collections::HashSet;
 use std::fs::{self, File};
 use std::io::{self, IsTerminal, Read, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use crate::failure::Failure;
+use crate::progress;
 
 /// The name that stands for standard input, or for standard output.
 pub const STANDARD_STREAM: &str = "-";
@@ -41,7 +43,7 @@ pub fn print(text: &str) -> Result<(), Failure> {
 
 pub fn write(path: &Path, bytes: &[u8]) -> Result<(), Failure> {
     let written = if is_standard(path) {
-        io::stdout().write_all(bytes).and_then(|()| io::stdout().flush())
+        progress::aside(|| io::stdout().write_all(bytes).and_then(|()| io::stdout().flush()))
     } else {
         replace(path, bytes)
     };
@@ -51,25 +53,40 @@ pub fn write(path: &Path, bytes: &[u8]) -> Result<(), Failure> {
     })
 }
 
-/// Refuses an output that would destroy one of `inputs`, or pour binary data into a terminal.
-pub fn check_output<'a>(
-    path: &Path,
-    is_binary: bool,
-    inputs: impl IntoIterator<Item = &'a Path>,
-) -> Result<(), Failure> {
-    if is_standard(path) && is_binary && io::stdout().is_terminal() {
-        let failure = Failure::arguments("binary output is not written to a terminal");
-        return Err(failure.with_help(Some("name a file for it, or use a pipe")));
+/// As [`write`], after making the folders that the file is in.
+pub fn write_below(path: &Path, bytes: &[u8]) -> Result<(), Failure> {
+    let folder = path.parent().unwrap_or(path);
+    fs::create_dir_all(folder).map_err(|error| {
+        Failure::input(format!("cannot make the folder {}: {error}", folder.display()))
+    })?;
+    write(path, bytes)
+}
+
+/// The files that a command reads.
+pub struct Inputs(HashSet<PathBuf>);
+
+fn real_file(path: &Path) -> Option<PathBuf> {
+    fs::canonicalize(path).ok().filter(|real| real.is_file())
+}
+
+impl Inputs {
+    pub fn new<'a>(paths: impl IntoIterator<Item = &'a Path>) -> Self {
+        Self(paths.into_iter().filter_map(real_file).collect())
     }
-    let real = |path: &Path| fs::canonicalize(path).ok().filter(|real| real.is_file());
-    match real(path) {
-        Some(target) if inputs.into_iter().any(|input| real(input).as_ref() == Some(&target)) => {
+
+    /// Refuses an output that would destroy one of them, or pour binary data into a terminal.
+    pub fn check_output(&self, path: &Path, is_binary: bool) -> Result<(), Failure> {
+        if is_standard(path) && is_binary && io::stdout().is_terminal() {
+            let failure = Failure::arguments("binary output is not written to a terminal");
+            Err(failure.with_help(Some("name a file for it, or use a pipe")))
+        } else if real_file(path).is_some_and(|target| self.0.contains(&target)) {
             Err(Failure::arguments(format!(
                 "{} is an input, so it is not replaced",
                 path.display()
             )))
+        } else {
+            Ok(())
         }
-        _ => Ok(()),
     }
 }
 

@@ -4,17 +4,22 @@
 
 mod batch;
 mod compile;
+mod diff;
 mod disasm;
+mod explain;
 mod failure;
 mod files;
 pub mod inputs;
 mod layout;
 mod module;
+mod progress;
 mod results;
 mod run;
 mod settings;
+mod shaders;
 mod simulate;
 mod source;
+mod statistics;
 
 pub use simulate::simulate;
 
@@ -27,6 +32,12 @@ pub enum Command {
     Run(run::Args),
     /// Lists raw machine code or a cubin.
     Disasm(disasm::Args),
+    /// Says where a shader needs the most registers, and what other budgets would give.
+    Explain(explain::Args),
+    /// Compares two statistics files, or two sets of flags.
+    Diff(diff::Args),
+    /// Prints a script that completes this command's arguments in a shell.
+    Completions { shell: clap_complete::Shell },
 }
 
 impl Command {
@@ -37,7 +48,18 @@ impl Command {
             Self::Compile(args) => compile::run(args),
             Self::Run(args) => run::run(args).map(|()| failure::Status::Done),
             Self::Disasm(args) => disasm::run(args).map(|()| failure::Status::Done),
+            Self::Explain(args) => explain::run(args).map(|()| failure::Status::Done),
+            Self::Diff(args) => diff::run(args).map(|()| failure::Status::Done),
+            Self::Completions { shell } => completions(*shell).map(|()| failure::Status::Done),
         });
         outcome.unwrap_or_else(|failure| failure.report()) as u8
     }
+}
+
+fn completions(shell: clap_complete::Shell) -> Result<(), failure::Failure> {
+    let mut command =
+        <Command as clap::Subcommand>::augment_subcommands(clap::Command::new("sassafras"));
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut command, "sassafras", &mut script);
+    files::write(files::STANDARD_STREAM.as_ref(), &script)
 }

@@ -12,7 +12,7 @@ use sassafras_workload::{Outcome, Workload};
 use crate::failure::{Failure, Status};
 use crate::inputs::{self, Bound, InputError, Inputs};
 use crate::results::Results;
-use crate::settings::Settings;
+use crate::settings::{Settings, Target};
 use crate::source::Source;
 use crate::{files, module, simulate};
 
@@ -50,6 +50,8 @@ pub struct Args {
     /// The instructions after which the simulator or the interpreter calls a workgroup hung
     #[arg(long, value_name = "N", default_value_t = 1 << 24)]
     step_limit: u64,
+    #[command(flatten)]
+    target: Target,
     #[command(flatten)]
     settings: Settings,
     #[command(flatten)]
@@ -92,7 +94,7 @@ pub fn run(args: &Args) -> Result<(), Failure> {
             .into_iter()
             .chain(inputs_path.as_deref())
             .chain(args.module.layout.as_deref());
-        files::check_output(Path::new(path), true, sources)?;
+        files::Inputs::new(sources).check_output(Path::new(path), true)?;
     }
 
     let job = Job { args, source: &source, shader: &shader, workload: &bound.workload };
@@ -158,7 +160,7 @@ impl Job<'_> {
     fn on_simulator(&self) -> Result<Outcome, Failure> {
         let Args { settings, seed, step_limit, .. } = self.args;
         let compiled =
-            settings.compile(self.source, self.shader, settings.sm.unwrap_or_default())?;
+            settings.compile(self.source, self.shader, self.args.target.sm.unwrap_or_default())?;
         let order = seed.map_or_else(Order::default, Order::Seeded);
         let options = sim::Options { order, step_limit: *step_limit, ..Default::default() };
         let run = simulate(&compiled, self.workload, &options);
@@ -186,7 +188,7 @@ impl Job<'_> {
     fn on_gpu(&self) -> Result<Outcome, Failure> {
         let gpu = Device::gpu().map_err(Failure::input)?;
         let (settings, sm) = (&self.args.settings, gpu.sm());
-        if let Some(asked) = settings.sm.filter(|&asked| asked != sm) {
+        if let Some(asked) = self.args.target.sm.filter(|&asked| asked != sm) {
             return Err(Failure::arguments(format!("the GPU is {sm}, not {asked}")));
         }
         let compiled = settings.compile(self.source, self.shader, sm)?;

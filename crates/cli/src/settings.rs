@@ -1,4 +1,4 @@
-//! The compiler's flags, which `compile` and `run` share.
+//! The compiler's flags, which the commands share.
 
 use std::fmt::Write;
 use std::time::Duration;
@@ -12,12 +12,17 @@ use crate::source::Source;
 /// Stands for every pass.
 const ALL: &str = "all";
 
+/// The flag of the commands that take one SM version.
 #[derive(clap::Args)]
-#[command(next_help_heading = "Compiler")]
-pub struct Settings {
+pub struct Target {
     /// The SM version, as 86, sm_86 or SM86 [default: 86]
     #[arg(long, value_name = "N")]
     pub sm: Option<Sm>,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Compiler")]
+pub struct Settings {
     /// Bounds the declared register count, the reserved registers included
     #[arg(long, value_name = "N")]
     max_regs: Option<u32>,
@@ -55,14 +60,17 @@ impl Settings {
         self.time_passes || !self.print_after.is_empty()
     }
 
-    /// Compiles `shader`, which was read from `source`.
-    pub fn compile(&self, source: &Source, shader: &Shader, sm: Sm) -> Result<Compiled, Failure> {
+    pub fn options(&self, sm: Sm) -> Options {
         let options = Options::new(sm).max_regs(self.max_regs).min_warps(self.min_warps);
         let options =
             options.deny_spills(self.deny_spills).check(self.check).annotate(self.annotate);
-        let options = self.skip_pass.iter().fold(options, Options::skip_pass);
+        self.skip_pass.iter().fold(options, Options::skip_pass)
+    }
+
+    /// Compiles `shader`, which was read from `source`.
+    pub fn compile(&self, source: &Source, shader: &Shader, sm: Sm) -> Result<Compiled, Failure> {
         let mut times = Vec::new();
-        let compiled = compile_observed(shader, &options, |progress| {
+        let compiled = compile_observed(shader, &self.options(sm), |progress| {
             times.push((progress.pass(), progress.elapsed()));
             if self.print_after.iter().any(|name| name == progress.pass() || name == ALL) {
                 note(format_args!("// After {}\n{}", progress.pass(), progress.to_ron()));

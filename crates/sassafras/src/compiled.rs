@@ -156,6 +156,12 @@ impl Compiled {
         &self.tally
     }
 
+    /// Where each instruction comes from, if the listing is annotated. Not stable.
+    #[doc(hidden)]
+    pub fn origins(&self) -> &[Origin] {
+        &self.origins
+    }
+
     #[doc(hidden)]
     pub fn launch(&self) -> Launch<'_> {
         Launch { shader: &self.shader, abi: self.target.abi }

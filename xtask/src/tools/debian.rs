@@ -1,4 +1,4 @@
-//! Packages of Debian 13, unpacked into a folder by an apt with its own state.
+//! Packages of Debian, unpacked into a folder by an apt with its own state.
 //!
 //! Nothing is installed on the system. It needs `apt-get`, `dpkg-deb` and Debian's archive keyring.
 

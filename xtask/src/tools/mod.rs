@@ -35,6 +35,8 @@ enum Origin {
     In(&'static str, Bundle),
     /// A Python package, which is a folder of this name.
     Python(Wheels),
+    /// A file in this folder of Debian 12's packages, with all that they depend on.
+    Debian(&'static str, &'static [&'static str]),
     /// A program that the system must have on its path.
     System,
 }
@@ -66,16 +68,21 @@ pub const VULKANINFO: Tool =
     Tool { name: "vulkaninfo", origin: Origin::In("bin", pins::VULKAN_TOOLS) };
 /// ggml's libraries and headers are in the same bundle.
 pub const LLAMA: Tool = Tool { name: "llama-simple", origin: Origin::In("bin", pins::LLAMA) };
-/// ruff and clang-tidy lie beside it.
+/// ruff, clang-tidy and deno lie beside it.
 pub const LINTERS: Tool = Tool { name: "mypy", origin: Origin::Python(pins::LINTERS) };
+/// Debian keeps only its latest build, so this one is not pinned.
+pub const CHROMIUM: Tool = Tool {
+    name: "chromium-headless-shell",
+    origin: Origin::Debian("usr/lib/chromium", &["chromium-headless-shell", "fonts-dejavu-core"]),
+};
 pub const CC: Tool = Tool { name: "cc", origin: Origin::System };
 pub const CXX: Tool = Tool { name: "c++", origin: Origin::System };
 pub const PKG_CONFIG: Tool = Tool { name: "pkg-config", origin: Origin::System };
 pub const PYTHON: Tool = Tool { name: "python3", origin: Origin::System };
 pub const VALGRIND: Tool = Tool { name: "valgrind", origin: Origin::System };
 pub const ALL: &[Tool] = &[
-    PTXAS, NVDISASM, CUOBJDUMP, GLSLANG, LAVAPIPE, VULKANINFO, LLAMA, WGPU, LINTERS, CC, CXX,
-    PKG_CONFIG, PYTHON, VALGRIND,
+    PTXAS, NVDISASM, CUOBJDUMP, GLSLANG, LAVAPIPE, VULKANINFO, LLAMA, WGPU, LINTERS, CHROMIUM, CC,
+    CXX, PKG_CONFIG, PYTHON, VALGRIND,
 ];
 
 const fn alone(name: &'static str, package: &'static str, sha256: &'static str) -> Tool {
@@ -141,6 +148,13 @@ impl Tool {
         let package = match &self.origin {
             Origin::In(inner, bundle) => return Ok(bundle.folder()?.join(inner).join(self.name)),
             Origin::Python(wheels) => return Ok(wheels.folder()?.join(self.name)),
+            Origin::Debian(inner, packages) => {
+                let root = folder().join(packages[0]);
+                build_once(&root, |staging| {
+                    debian::Apt::new(&["bookworm"])?.unpack_all("bookworm", packages, staging)
+                })?;
+                return Ok(root.join(inner).join(self.name));
+            }
             Origin::System => return which::which(self.name).context("install it on the system"),
             Origin::Alone(package) => package,
         };

@@ -87,6 +87,6 @@ pub const PYTHON_CLIENTS: Wheels = Wheels(&[
 
 #[rustfmt::skip]
 pub const LINTERS: Wheels = Wheels(&[
-    "ruff==0.17.8", "clang-tidy==23.1.7", "mypy==2.5.0", "ast-serialize==0.13.1", "librt==0.17.0",
+    "deno==2.9.9", "ruff==0.17.8", "clang-tidy==23.1.7", "mypy==2.5.0", "ast-serialize==0.13.1", "librt==0.17.0",
     "mypy-extensions==1.2.0", "pathspec==1.1.1", "typing-extensions==4.16.0",
 ]);

@@ -9,11 +9,17 @@ const CROWDED: &str = r#"Shader(version: 1, stage: Compute(32), params: [("x", P
     (body: [("v", [LOADS]), Barrier, Repeat("i", 16, [Store(At("x", LaneId, "i"), "v[60-4*i..64-4*i]")])]),
 ])"#;
 
-fn with_typo() -> Folder {
+pub fn with_crowded() -> Folder {
+    let loads: Vec<_> =
+        (0..16).map(|at| format!(r#"Load(U32x4, At("x", LaneId, {at}))"#)).collect();
+    Folder::new().with("crowded.ron", CROWDED.replace("LOADS", &loads.join(", ")))
+}
+
+pub fn with_typo() -> Folder {
     Folder::new().with("typo.ron", ADD.replace("IAdd", "IAd"))
 }
 
-fn json_lines(text: &str) -> Vec<Value> {
+pub fn json_lines(text: &str) -> Vec<Value> {
     text.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
 }
 
@@ -31,7 +37,6 @@ fn bad_files_give_status_1() {
         .with("latin.ron", b"// caf\xe9")
         .with("a.comp", "#version 450");
     folder.refuses("compile absent.ron", 1, &["cannot read absent.ron"]);
-    folder.refuses("compile .", 1, &["cannot read ."]);
     folder.refuses("compile empty.ron", 1, &["empty.ron", "the end of the file"]);
     folder.refuses("compile latin.ron", 1, &["not UTF-8", "latin.ron:1:7"]);
     Folder::new().with("cr.ron", format!("// Adds.\n{ADD}").replace('\n', "\r")).refuses(
@@ -58,7 +63,6 @@ fn bad_arguments_give_status_2() {
     folder.refuses("compile add.ron --skip-pass select", 2, &["select"]);
     folder.refuses("compile add.ron --spec wide=1", 2, &["the constant's number"]);
     folder.refuses("compile add.ron typo.ron --emit bin", 2, &["only one shader"]);
-    folder.refuses("compile add.ron ./add.ron -o out/", 2, &["two shaders would be"]);
     folder.refuses("compile add.ron -o ./add.ron", 2, &["is an input"]);
     folder.refuses("compile add.ron --emit ron -o .", 2, &["is an input"]);
     assert_eq!(folder.read("add.ron"), ADD.as_bytes());
@@ -112,9 +116,7 @@ fn every_output_is_of_the_same_code() {
 
 #[test]
 fn the_budget_follows_the_flags() {
-    let loads: Vec<_> =
-        (0..16).map(|at| format!(r#"Load(U32x4, At("x", LaneId, {at}))"#)).collect();
-    let folder = Folder::new().with("crowded.ron", CROWDED.replace("LOADS", &loads.join(", ")));
+    let folder = with_crowded();
     let stat = |flags: &str, key: &str| {
         let line = folder.output(&format!("compile crowded.ron --emit stats {flags}"));
         json_lines(&line)[0][key].as_u64().unwrap()

@@ -1,8 +1,10 @@
 //! The command, run as a user runs it.
 
+mod batches;
 mod compile;
 mod inputs;
 mod manual;
+mod reports;
 mod spirv;
 
 use std::path::{Path, PathBuf};
@@ -37,7 +39,9 @@ impl Folder {
     }
 
     fn with(self, name: &str, contents: impl AsRef<[u8]>) -> Self {
-        std::fs::write(self.0.path().join(name), contents).unwrap();
+        let path = self.0.path().join(name);
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(path, contents).unwrap();
         self
     }
 

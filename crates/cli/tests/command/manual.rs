@@ -21,7 +21,7 @@ fn with_saxpy() -> Folder {
 #[test]
 fn every_flag_is_described() {
     let (manual, folder) = (manual(), Folder::new());
-    for command in ["compile", "run", "disasm"] {
+    for command in ["compile", "run", "disasm", "explain", "diff"] {
         let help = folder.output(&format!("{command} --help"));
         let flags = help.split_whitespace().filter(|word| word.starts_with("--"));
         let missing: Vec<_> = flags.filter(|flag| !manual.contains(&format!("`{flag}"))).collect();

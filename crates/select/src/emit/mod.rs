@@ -28,6 +28,8 @@ pub struct Origin {
     pub pos: Option<Pos>,
     /// The name of the value that it defines.
     pub name: Option<Box<str>>,
+    /// The allocated instruction, and the position of its function in [`Shader::functions`].
+    pub inst: Option<(usize, Inst)>,
 }
 
 /// Takes allocated IR to [`Form::Code`], with no stalls or scoreboards yet.
@@ -53,7 +55,7 @@ pub fn emit(
         block_start: 0,
         layout: Layout::default(),
         inst: &shader.function.blocks[Block::ENTRY].insts[0],
-        selected: selected.and_then(<[Function]>::last),
+        selected: selected.and_then(|functions| functions.iter().enumerate().next_back()),
         origins: Vec::new(),
         barriers_spilled: shader.resources.barriers_spilled,
         slots: Slots::new(shader, target),
@@ -66,7 +68,7 @@ pub fn emit(
     let mut entries = vec![0; shader.callees.len()];
     for (at, callee) in shader.callees.iter().enumerate().rev() {
         entries[at] = emitter.code.len() as u32;
-        emitter.selected = selected.map(|functions| &functions[at]);
+        emitter.selected = selected.map(|functions| (at, &functions[at]));
         emitter.emit_function(&callee.function);
     }
     let Emitter { mut code, origins, .. } = emitter;
@@ -84,8 +86,8 @@ pub fn emit(
 
 struct Emitter<'a> {
     function: &'a Function,
-    /// The function before allocation, if origins are wanted.
-    selected: Option<&'a Function>,
+    /// The function before allocation and its position, if origins are wanted.
+    selected: Option<(usize, &'a Function)>,
     target: &'a Target,
     /// Until all functions are in it, a call's target is the index of its callee.
     code: Vec<Instruction>,
@@ -140,10 +142,10 @@ fn guard(predicate: &sassafras_ir::Operand) -> Guard {
 }
 
 /// Allocation rewrites an instruction's operands where they lie, so `selected` still has its value there.
-fn origin(selected: &Function, inst: &Inst) -> Origin {
+fn origin((index, selected): (usize, &Function), inst: &Inst) -> Origin {
     let results = selected.operands.get(inst.result_range()).unwrap_or_default();
     let name = results.iter().find_map(|result| selected.value_names.get(result.value()?));
-    Origin { pos: inst.pos, name: name.map(Box::from) }
+    Origin { pos: inst.pos, name: name.map(Box::from), inst: Some((index, *inst)) }
 }
 
 impl Emitter<'_> {
