@@ -30,7 +30,7 @@ pub struct Args {
     #[arg(long, value_name = "DIRECTIVES", default_value = "", hide_default_value = true)]
     with: String,
     /// The seeds of the generated programs.
-    #[arg(long, value_name = "FIRST..END", default_value = "0..5000", value_parser = parse_range)]
+    #[arg(long, value_name = "FIRST..END", default_value = "0..5000", value_parser = parse_range, overrides_with = "seeds")]
     seeds: Range<u64>,
     /// Takes only the I-th of N equal shares of the cases, from 1.
     #[arg(long, value_name = "I/N")]
@@ -45,7 +45,7 @@ pub struct Args {
     #[arg(long, value_name = "N")]
     max_regs: Option<u32>,
     /// Vets the cases: holds lavapipe against itself, before and after `spirv-opt -O`.
-    #[arg(long)]
+    #[arg(long, overrides_with = "vet")]
     vet: bool,
     /// Names each case as it starts.
     #[arg(long)]
@@ -109,6 +109,13 @@ pub fn run(args: &Args, places: Places) -> Result<()> {
 }
 
 impl Args {
+    /// The seeds, if the cases are just their generated programs.
+    pub fn whole_seeds(&self) -> Option<Range<u64>> {
+        let is_whole =
+            self.suite == Suite::Generated && self.filters.is_empty() && self.shard.is_none();
+        is_whole.then(|| self.seeds.clone())
+    }
+
     fn check_all(&self, judge: &Judge, cases: &[Case]) -> Result<()> {
         let subject = if self.vet { Subject::Lavapipe } else { Subject::Sassafras };
         let (failures, [passed, bytes]) = (Failures::default(), [0, 0].map(AtomicUsize::new));

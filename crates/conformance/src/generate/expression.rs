@@ -23,8 +23,9 @@ const WORD: &[&str] = &[
 const FLOATING: &[&str] = &[
     "WRAP(T, @ + @)", "WRAP(T, @ - @)", "WRAP(T, @ * @)", "WRAP(T, @ * @ + @)", "WRAP(T, fma(@, @, -@))", "(-@)",
     "abs(@)", "sign(@)", "min(@, @)", "max(@, @)", "clamp(@, T(-3), T(5))", "clamp(@, T(0), T(1))", "step(@, @)",
-    "floor(@ * T(0.25))", "ceil(@ * T(0.5))", "trunc(@ * T(0.75))", "roundEven(@ * T(0.5))",
-    "floor(mix(@, @, T(0.25)))",
+    "floor(@ * T(0.25))", "ceil(@ * T(0.5))", "trunc(@ * T(0.75))",
+    // Lavapipe rounds some f64 ties to odd, so there are none here. A test of features states them.
+    "roundEven(@ * T(0.5) + T(0.25))", "floor(mix(@, @, T(0.25)))",
 ];
 const LOGICAL: &[&str] = &["(@ && @)", "(@ || @)", "(@ ^^ @)", "(!@)", "(@ == @)"];
 const COMPARISONS: [(&str, &str); 6] = [
