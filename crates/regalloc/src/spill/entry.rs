@@ -72,6 +72,15 @@ impl Spiller<'_> {
     /// `peak` is the pressure of the loop that the block heads.
     fn choose_at_join(&self, block: Block, peak: Option<usize>) -> Snapshot {
         let predecessors = self.analyses.flow.cfg.forward_predecessors(block).count();
+        // A divergent back edge cannot reload a uniform value. So divergent blocks, which define none,
+        // keep all that they get, and another loop that may lose one starts without it.
+        let is_divergent = |block: Block| self.function.blocks[block].divergent;
+        let cfg = &self.analyses.flow.cfg;
+        let may_lose_for_good = peak.is_some_and(|peak| peak > self.limit)
+            && cfg
+                .predecessors(block)
+                .iter()
+                .any(|&it| cfg.is_back_edge(it, block) && is_divergent(it));
         let mut candidates = Vec::new();
         let mut passing_through = 0;
         for (held, arrival, holders) in self.arrivals(block) {
@@ -83,6 +92,8 @@ impl Spiller<'_> {
                 match self.placement.as_ref().map(|placement| placement.in_register(arrival)) {
                     _ if !self.homes.can_leave(held.value) => Claim::MustStay,
                     _ if self.file.is_uniform() && holders < predecessors => continue,
+                    _ if self.file.is_uniform() && is_divergent(block) => Claim::Strong,
+                    _ if self.file.is_uniform() && may_lose_for_good => continue,
                     Some(true) => Claim::Strong,
                     Some(false) if is_free => Claim::Weak,
                     None if used_in_loop || is_free => Claim::Strong,

@@ -23,13 +23,18 @@ fn shared(body: &str) -> Kernel {
     Kernel::declaring(32, declarations, &format!("(body: [{filled}, {body}])"))
 }
 
+/// Each load stands just before its use.
+fn product_of_loads(count: u32) -> Kernel {
+    Kernel::straight(&format!(
+        r#"("sum", IAdd("t", 1)),
+        Repeat("k", {count}, [Set("sum", IMul("sum", Load(U32, At("data", "k"))))]),
+        Store(At("out", 0), "sum")"#
+    ))
+}
+
 #[test]
 fn loads_are_issued_before_the_first_is_waited_for() {
-    let kernel = Kernel::straight(
-        r#"("sum", IAdd("t", 1)),
-        Repeat("k", 8, [Set("sum", IMul("sum", Load(U32, At("data", "k"))))]),
-        Store(At("out", 0), "sum")"#,
-    );
+    let kernel = product_of_loads(8);
     for sm in every_sm() {
         let [scheduled, plain] =
             [kernel.run_scheduled(Options::new(sm)), kernel.run(Options::new(sm))];
@@ -40,11 +45,7 @@ fn loads_are_issued_before_the_first_is_waited_for() {
 
 #[test]
 fn early_loads_cost_no_warps_and_no_spills() {
-    let kernel = Kernel::straight(
-        r#"("sum", IAdd("t", 1)),
-        Repeat("k", 120, [Set("sum", IMul("sum", Load(U32, At("data", "k"))))]),
-        Store(At("out", 0), "sum")"#,
-    );
+    let kernel = product_of_loads(120);
     for options in every_sm().flat_map(|sm| [Options::new(sm), budget(sm, 20)]) {
         let [scheduled, plain] = [kernel.run_scheduled(options.clone()), kernel.run(options)];
         let (stats, before) = (scheduled.compiled.stats(), plain.compiled.stats());

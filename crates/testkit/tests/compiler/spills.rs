@@ -6,7 +6,9 @@ use sassafras_isa::Opcode;
 use sassafras_regalloc::Event;
 use sassafras_sm::RegFile;
 
-use crate::harness::{Kernel, budget, datum, every_sm, insts, list, load, nest, store, written};
+use crate::harness::{
+    Kernel, budget, datum, every_sm, insts, list, load, nest, store, uniform_sms, written,
+};
 
 /// Keeps `live` inputs in registers across `blocks`, and gives them as its first results.
 fn live_across(threads: u32, live: u32, blocks: &str) -> Kernel {
@@ -186,5 +188,25 @@ fn spilled_vectors_and_a_private_array_share_the_frame() {
         let places = copies.flat_map(|inst| written(function, inst));
         let last = places.filter(|place| place.file == RegFile::Mem).max().unwrap();
         assert!(ran.compiled.stats().local_bytes >= 4 * (ARRAY_WORDS + last.index + 1));
+    }
+}
+
+#[test]
+fn a_divergent_loop_keeps_the_uniform_values_that_an_inner_loop_does_not_use() {
+    let mut kernel = Kernel::new(
+        r#"(body: [
+            ("sums", IMul("n", [3, 5, 7, 9, 11, 13, 15, 17, 19])),
+            ("odd", INe("sums", [1, 2, 3, 4, 5, 6, 7, 8, 9])),
+        ], end: Jump("outer", 0)),
+        (name: "outer", params: [("i", U32)], end: If(ULt("i", And("t", 3)), Jump("inner", 0), "done")),
+        (name: "inner", params: [("j", U32)], end: If(ULt("j", "t"), Jump("inner", IAdd("j", 1)), "pause")),
+        (name: "pause", body: [Repeat("k", 30, [Store(At("out", "k", 10), "j")])], end: Jump("use", 0)),
+        (name: "use", params: [("m", U32)], body: [Store(At("out", 9), Select("odd[0]", "m", 5))],
+            end: If(ULt("m", "t"), Jump("use", IAdd("m", 1)), Jump("outer", IAdd("i", 1)))),
+        (name: "done", body: [Repeat("k", 8, [Store(At("out", "k"), Select("odd[k+1]", "i", 7))])])"#,
+    );
+    for sm in uniform_sms() {
+        let ran = kernel.with_n(1).run(Options::new(sm));
+        ran.assert_arose(ran.compiled.tally()[Event::SpillToRegister] > 0);
     }
 }
