@@ -19,6 +19,9 @@ const INSIDE: &str = "XTASK_INSIDE_LAVAPIPE";
 
 /// The generated programs that one process takes.
 const BATCH: u64 = 100;
+/// A batch gets this long, and a second for each program, which is ten times what one takes.
+#[cfg(unix)]
+const LEAST_CPU_SECONDS: u64 = 10;
 
 /// What lavapipe is set up for.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -31,13 +34,21 @@ pub enum Use {
 
 /// `words` is the command line that gave `args`.
 pub fn run(args: &Args, words: &[ffi::OsString]) -> Result<()> {
-    if let Some(seeds) = args.whole_seeds().filter(|_| env::var_os(INSIDE).is_none()) {
-        return run_in_batches(seeds, words);
+    match args.whole_seeds() {
+        Some(seeds) if env::var_os(INSIDE).is_none() => return run_in_batches(seeds, words),
+        // A batch that hangs ends as one that crashes.
+        #[cfg(unix)]
+        Some(seeds) => {
+            use nix::sys::resource::{Resource, setrlimit};
+            let seconds = LEAST_CPU_SECONDS + seeds.end - seeds.start;
+            setrlimit(Resource::RLIMIT_CPU, seconds, seconds)?;
+        }
+        _ => {}
     }
     enter(words, Use::Judging)?.map_or(Ok(()), |places| sassafras_conformance::run(args, places))
 }
 
-/// Lavapipe itself crashes on a few valid programs. A batch that crashes is halved until the seed is
+/// Lavapipe itself crashes or hangs on a few valid programs. A batch that crashes is halved until the seed is
 /// found, and that is put down to lavapipe only if it also crashes with our compiler left out.
 fn run_in_batches(seeds: Range<u64>, words: &[ffi::OsString]) -> Result<()> {
     let attempt = |seeds: &Range<u64>, flag: Option<&str>| {
@@ -61,7 +72,9 @@ fn run_in_batches(seeds: Range<u64>, words: &[ffi::OsString]) -> Result<()> {
             _ => failed.push(batch),
         }
     }
-    println!("{passed} programs passed in all. Lavapipe alone crashes on the seeds {unjudged:?}.");
+    println!(
+        "{passed} programs passed in all. Lavapipe alone crashes or hangs on the seeds {unjudged:?}."
+    );
     ensure!(failed.is_empty() && passed > 0, "there are failures among the seeds {failed:?}");
     Ok(())
 }

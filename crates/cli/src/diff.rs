@@ -93,7 +93,7 @@ fn compile(flags: &str, shaders: &[Listed]) -> Result<Vec<Line>, Failure> {
 }
 
 /// Each shader's line. Where either side has several SMs, those are told apart.
-fn by_name<'a>(sides: [&'a [Line]; 2]) -> [BTreeMap<String, &'a Line>; 2] {
+fn by_name(sides: [&[Line]; 2]) -> [BTreeMap<String, &Line>; 2] {
     let sms = |lines: &[Line]| lines.iter().filter_map(|it| it.sm).collect::<HashSet<_>>().len();
     let has_several = sides.iter().any(|lines| sms(lines) > 1);
     let name = |line: &Line| match line.sm.filter(|_| has_several) {
