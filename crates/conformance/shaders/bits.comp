@@ -6,6 +6,10 @@ void main() {
     put(T(bitCount(a))); put(T(findLSB(a))); put(T(findMSB(a))); put(bitfieldReverse(a));
     put(T(findMSB(a & T(1)))); put(T(findLSB(a << 31))); put(T(findMSB(a >> 31)));
 }
+//= negative-powers each=int $as=-8,-4,-2,-1 alone len=1 !results=2,1,0,-1
+void main() {
+    put(findMSB(int(float(as[ID]))));
+}
 //= fields each=int,uint,uvec2
 void main() {
     T a = as[ID], b = bs[ID];
