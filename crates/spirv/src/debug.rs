@@ -57,7 +57,7 @@ impl Translator<'_> {
 
     fn text(&mut self, string: Option<u32>) -> Result<String> {
         let text = string.and_then(|id| self.module.annotations.name(id)).unwrap_or_default();
-        self.budget.spend(text.len() / 16).map(|()| text)
+        self.budget.spend(text.len() / 8).map(|()| text)
     }
 
     /// The number of the file that a `DebugSource`, or an `OpString` of its path, names.

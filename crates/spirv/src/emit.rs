@@ -42,6 +42,8 @@ pub struct Emitter {
     pub builder: Builder,
     /// How strict arithmetic of 16, 32 and 64 bits is, for the instruction being translated.
     pub modes: [FloatMode; 3],
+    /// How many operations have been emitted or folded that the budget has not yet paid for.
+    pub unpaid: usize,
     /// The first mistake in the types of operands. Translation stops after the instruction that made it.
     fault: Option<Box<Problem>>,
 }
@@ -58,7 +60,7 @@ pub fn defined(source: Source) -> Source {
 
 impl Emitter {
     pub fn new(builder: Builder) -> Self {
-        Self { builder, modes: [FloatMode::FAST; 3], fault: None }
+        Self { builder, modes: [FloatMode::FAST; 3], unpaid: 0, fault: None }
     }
 
     pub fn check(&mut self) -> Result<()> {
@@ -107,6 +109,7 @@ impl Emitter {
     }
 
     fn checked_arith(&mut self, op: Arith, mut args: [Source; 3]) -> Source {
+        self.unpaid += 1;
         let signature = op.signature();
         let mut generic = signature.generic_type(args.iter().map(|&arg| self.type_of(arg)));
         if let Some(&usual) =

@@ -107,8 +107,7 @@ impl<'a> Translator<'a> {
             _ => return Err(invalid!("it cannot be a {scalar}")),
         };
         if let Some(spec_id) = spec_id {
-            let given = self.options.specialization.iter().rev().find(|(id, _)| *id == spec_id);
-            match given.map(|(_, value)| value) {
+            match self.options.specialization.get(&spec_id) {
                 Some(&Specialization::Bits(new)) if scalar == Scalar::Bool => {
                     bits = (new != 0).into()
                 }

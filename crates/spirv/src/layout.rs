@@ -5,6 +5,8 @@
 /// Everything is reached from the *root table*, which is the bytes of the shader's parameters. With a
 /// caller's layout that table starts constant bank 0, and the code cannot go in a cubin, unless the
 /// layout is [`with_root_in_parameters`](Self::with_root_in_parameters).
+///
+/// Any layout can be built. Reading a module checks the parts that its shader uses.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[must_use]
 pub struct Layout {
@@ -136,7 +138,7 @@ impl Layout {
         self
     }
 
-    /// Says where a built-in is.
+    /// Says where a built-in is, in place of what was said before.
     pub fn with_driver_value(mut self, value: DriverValue, at: Location) -> Self {
         self.driver_values.retain(|&(other, _)| other != value);
         self.driver_values.push((value, at));
@@ -158,7 +160,7 @@ impl Layout {
         self.find(set, binding).ok().map(|index| self.bindings[index].descriptor)
     }
 
-    /// Every built-in that the driver supplies.
+    /// Every built-in that the driver supplies, in no stated order.
     pub fn driver_values(&self) -> &[(DriverValue, Location)] {
         &self.driver_values
     }

@@ -19,6 +19,7 @@ mod flow;
 mod globals;
 mod interface;
 mod layout;
+mod limits;
 mod memory;
 mod modes;
 mod module;
@@ -33,9 +34,9 @@ mod values;
 pub use layout::{Binding, Descriptor, DriverValue, Layout, Location};
 pub use options::{Options, Stage};
 pub use reflection::{ImageInfo, Reflection, Resource, ResourceKind};
-use sassafras_ir::{Problem, Shader, verify};
+use sassafras_ir::{Problem, ProblemKind, Shader, verify};
 
-use crate::error::Budget;
+use crate::limits::Budget;
 use crate::module::{Binary, Module};
 use crate::translator::Translator;
 
@@ -56,6 +57,10 @@ fn translate_words(bytes: &[u8], options: &Options) -> error::Result<(Shader, Re
     let (shader, reflection) = Translator::new(&module, options, budget).run()?;
     let Err(problem) = verify(&shader) else { return Ok((shader, reflection)) };
 
+    if problem.kind == ProblemKind::Limit {
+        return Err(module.entry.inst.blame(Box::new(problem)));
+    }
+    drop(shader);
     // Only the verifier sees faults of the whole, such as a use that its definition does not dominate.
     // To name the instruction, translate again with each one's word as its line.
     let (traced, _) =

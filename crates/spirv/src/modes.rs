@@ -111,6 +111,7 @@ impl Translator<'_> {
         let modes = &mut self.emit.modes;
         *modes = self.float_modes;
         for annotation in self.module.annotations.own(id) {
+            self.budget.note(1);
             match (annotation.kind, FPRoundingMode::from_u32(annotation.value)) {
                 (Decoration::NoContraction, _) => *modes = modes.map(|mode| mode - REWRITES),
                 (Decoration::FPFastMathMode, _) => {

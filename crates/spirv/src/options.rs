@@ -1,5 +1,7 @@
 //! How to read a module.
 
+use std::collections::BTreeMap;
+
 use crate::Layout;
 
 /// The settings for reading a SPIR-V module. The default reads its only entry point, with the
@@ -9,7 +11,7 @@ use crate::Layout;
 pub struct Options {
     pub(crate) entry: Option<String>,
     pub(crate) stage: Option<Stage>,
-    pub(crate) specialization: Vec<(u32, Specialization)>,
+    pub(crate) specialization: BTreeMap<u32, Specialization>,
     pub(crate) robust_buffer_access: bool,
     pub(crate) layout: Option<Layout>,
 }
@@ -51,14 +53,14 @@ impl Options {
     /// Gives a specialization constant these bits, cut to its width. A boolean is true unless they
     /// are 0. As in Vulkan, an id that the module lacks is ignored. The last value for an id counts.
     pub fn specialize(mut self, id: u32, bits: u64) -> Self {
-        self.specialization.push((id, Specialization::Bits(bits)));
+        self.specialization.insert(id, Specialization::Bits(bits));
         self
     }
 
     /// Gives a specialization constant a value that is read by the constant's type: `true`, `-7`,
     /// `0xff` or `1.5e3`. Text that does not fit the type, or an id that the module lacks, is an error.
     pub fn specialize_text(mut self, id: u32, text: impl Into<String>) -> Self {
-        self.specialization.push((id, Specialization::Text(text.into())));
+        self.specialization.insert(id, Specialization::Text(text.into()));
         self
     }
 

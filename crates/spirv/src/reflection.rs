@@ -8,11 +8,12 @@ use crate::Layout;
 pub struct Reflection {
     /// The caller's layout, or else the default one.
     pub layout: Layout,
-    /// One for each binding that a function of the module names, ordered by set and then by binding.
+    /// One for each binding that the entry point or a function that it calls names, even in code that
+    /// specialization makes dead. They are ordered by set and then by binding.
     pub resources: Vec<Resource>,
     /// Where the last push constant ends; 0 if there are none.
     pub push_constant_bytes: u32,
-    /// The id of each specialization constant, with the bits that it got.
+    /// The id of each specialization constant, with the bits that it got, ordered by id.
     pub specialization: Vec<(u32, u64)>,
 }
 
@@ -34,23 +35,31 @@ pub struct Resource {
     pub bytes: u32,
     /// The stride of that runtime array; 0 if there is none.
     pub element_bytes: u32,
-    /// What an image's type says.
+    /// What an image's type says; `None` for a buffer or a sampler.
     pub image: Option<ImageInfo>,
 }
 
 /// A descriptor type of Vulkan.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-#[allow(missing_docs)]
 pub enum ResourceKind {
+    /// A block that shaders only read. It may be dynamic or inline.
     UniformBuffer,
+    /// A block that shaders may write. It may be dynamic.
     StorageBuffer,
+    /// A sampler without an image.
     Sampler,
+    /// An image to sample or fetch from, without a sampler.
     SampledImage,
+    /// An image with its sampler, or the two as separate variables on one binding.
     CombinedImageSampler,
+    /// An image that shaders may write.
     StorageImage,
+    /// A buffer of formatted texels to fetch from.
     UniformTexelBuffer,
+    /// A buffer of formatted texels that shaders may write.
     StorageTexelBuffer,
+    /// An image that a fragment reads at its own position.
     InputAttachment,
 }
 

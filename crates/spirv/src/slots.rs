@@ -12,7 +12,8 @@ use std::ops::Range;
 
 use sassafras_ir::{Block, Builder, Pos, Source, Type, Value};
 
-use crate::error::{Budget, Result};
+use crate::error::Result;
+use crate::limits::Budget;
 
 /// What a slot holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

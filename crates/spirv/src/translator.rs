@@ -1,12 +1,13 @@
 //! The state of a translation, and the step that it takes for each instruction.
 
-use sassafras_ir::{self as ir, Builder, FloatMode, Pos, Problem, Shader, limits};
+use sassafras_ir::{self as ir, Builder, FloatMode, Pos, Problem, Shader};
 use spirv::Op;
 
 use crate::emit::Emitter;
-use crate::error::{Budget, Result, invalid, too_large};
+use crate::error::{Result, invalid};
 use crate::flow::Flow;
 use crate::interface::Interface;
+use crate::limits::Budget;
 use crate::memory::{Root, Variables};
 use crate::module::{Inst, Module};
 use crate::slots::Slots;
@@ -31,6 +32,8 @@ pub struct Translator<'a> {
     pub float_modes: [FloatMode; 3],
     /// The constant that is decorated as the workgroup's size.
     pub workgroup_size: Option<u32>,
+    /// How many barriers and demotions there are, which have neither results nor operands.
+    pub bare_instructions: usize,
     /// In place of source lines, positions hold the words at which instructions start.
     pub traces: bool,
 }
@@ -63,6 +66,7 @@ impl<'a> Translator<'a> {
             reflection: Reflection::default(),
             float_modes: [FloatMode::FAST; 3],
             workgroup_size: None,
+            bare_instructions: 0,
             traces: false,
         }
     }
@@ -80,6 +84,7 @@ impl<'a> Translator<'a> {
         self.run_entry_point()?;
         self.return_outputs().map_err(|problem| module.entry.inst.blame(problem))?;
         self.slots.finish(&mut self.emit.builder);
+        self.check_size().map_err(|problem| module.entry.inst.blame(problem))?;
         let mut builder = self.emit.builder;
         builder.pos = None;
         builder.switch_to(ir::Block::ENTRY);
@@ -113,7 +118,7 @@ impl<'a> Translator<'a> {
 
     /// Translates an instruction of a function.
     pub fn instruction(&mut self, inst: &Inst<'a>) -> Result<()> {
-        self.budget.spend(1)?;
+        self.budget.spend(1 + inst.words.len() / 4)?;
         self.trace(inst);
         match inst.op {
             Op::Nop | Op::Phi | Op::SelectionMerge | Op::LoopMerge | Op::AssumeTrueKHR => {}
@@ -133,6 +138,7 @@ impl<'a> Translator<'a> {
             Op::ImageWrite => self.write_image(inst)?,
             Op::DemoteToHelperInvocation => {
                 self.require_stage(Stage::Fragment)?;
+                self.bare_instructions += 1;
                 self.emit.builder.demote();
             }
             op => {
@@ -142,12 +148,7 @@ impl<'a> Translator<'a> {
                 self.operation(operation)?;
             }
         }
-        let (function, limit) = (&self.shader().function, limits::MAX_INSTRUCTIONS);
-        if function.values.len().max(function.operands.len() / 4) > limit {
-            return Err(too_large!(
-                "with its calls inlined, the shader has over {limit} instructions"
-            ));
-        }
+        self.check_size()?;
         self.emit.check()
     }
 

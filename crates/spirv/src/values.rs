@@ -210,7 +210,7 @@ impl Translator<'_> {
         if scalars.len() != leaves.len() || !scalars.iter().zip(leaves).all(fits) {
             return Err(misfit(self.types[ty].id));
         }
-        self.budget.spend(scalars.len())?;
+        self.budget.spend(scalars.len() + std::mem::take(&mut self.emit.unpaid))?;
         Ok(self.values.since(start, ty))
     }
 

@@ -106,6 +106,6 @@ impl<'a> Translator<'a> {
             let merged = self.slots.resolve(merged, &mut self.emit.builder);
             self.values.scalars.push(merged);
         }
-        Ok(self.values.since(start, ty))
+        self.check_size().map(|()| self.values.since(start, ty))
     }
 }

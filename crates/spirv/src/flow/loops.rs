@@ -1,10 +1,12 @@
 //! Loops. A header gets a phi for each slot of each variable that the outline says the loop may write.
 
+use sassafras_ir::limits::MAX_LOOP_DEPTH;
 use sassafras_ir::{Block, Hint, Source};
 use spirv::LoopControl;
 
 use super::OpenLoop;
-use crate::error::{Result, ensure, invalid};
+use crate::error::{Result, ensure, invalid, too_large};
+use crate::limits::BULKY;
 use crate::module::{Effect, Inst};
 use crate::slots::Held;
 use crate::translator::Translator;
@@ -15,6 +17,9 @@ impl Translator<'_> {
     pub(super) fn open_loop(&mut self, index: usize, labels: [u32; 2], control: u32) -> Result<()> {
         let module = self.module;
         let label = module.binary.inst(module.outline.blocks[index].start)?;
+        if self.flow.loops.len() >= MAX_LOOP_DEPTH as usize {
+            return Err(label.blame(too_large!("loops nest more than {MAX_LOOP_DEPTH} deep")));
+        }
         let function = self.flow.frame().function;
         let [merge, continue_at] = labels.map(|label| module.outline.block(function, label));
         let blocks = [index, continue_at?, merge?];
@@ -40,6 +45,7 @@ impl Translator<'_> {
     fn loop_phi(&mut self, phi: &Inst) -> Result<()> {
         let id = phi.word(1)?;
         let (outside, start) = (self.value(id)?, self.values.scalars.len());
+        self.budget.spend(BULKY * outside.len())?;
         for index in 0..outside.len() {
             let first = self.values[outside][index];
             let held = self.slots.phi(self.emit.type_of(first), [Held::Source(first); 2]);

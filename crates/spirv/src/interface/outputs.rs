@@ -38,6 +38,7 @@ impl Translator<'_> {
                 );
             }
             self.emit.builder.ret(&words);
+            self.check_size()?;
         }
         self.emit.check()
     }

@@ -103,7 +103,7 @@ impl Translator<'_> {
 
     pub fn store_value(&mut self, pointer: Pointer, value: Val, demands: Demands) -> Result<()> {
         self.expect_alike(value.ty, pointer.pointee)?;
-        self.budget.spend(1 + value.len())?;
+        self.budget.spend(1 + value.len() + std::mem::take(&mut self.emit.unpaid))?;
         if let Target::Scalars(selection) = pointer.target {
             return self.write_scalars(selection, value);
         } else if let Target::Members(first) = pointer.target {
@@ -146,6 +146,7 @@ impl Translator<'_> {
                 *chosen = calc!(self.emit, Select(is_chosen, other, { *chosen }));
             }
             self.values.scalars.truncate(start + count as usize);
+            self.check_size()?;
         }
         Ok(())
     }
@@ -171,6 +172,7 @@ impl Translator<'_> {
         for (first, number) in self.candidates(selection, value.len() as u32)? {
             let is_chosen = calc!(self.emit, IEq(index, number));
             self.write_run(split, first, value, is_chosen);
+            self.check_size()?;
         }
         Ok(())
     }

@@ -57,6 +57,7 @@ impl Translator<'_> {
 
     /// Translates `OpControlBarrier` or `OpMemoryBarrier`.
     pub fn barrier(&mut self, inst: &Inst) -> Result<()> {
+        self.bare_instructions += 1;
         if inst.op == Op::MemoryBarrier {
             let Ordering { release, acquire } = self.ordering(inst.word(0)?, inst.word(1)?)?;
             self.fence(release.or(acquire));

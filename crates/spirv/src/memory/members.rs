@@ -6,6 +6,7 @@ use super::access::Demands;
 use super::{Address, Declaration, Pointer, Target};
 use crate::emit::ZERO;
 use crate::error::Result;
+use crate::limits::BULKY;
 use crate::translator::Translator;
 use crate::types::{Kind, Packing, TypeId};
 use crate::values::Val;
@@ -18,7 +19,7 @@ impl Translator<'_> {
         pointee: TypeId,
         arrays: &mut u32,
     ) -> Result<Pointer> {
-        self.budget.spend(1)?;
+        self.budget.spend(BULKY)?;
         let target = match self.types[pointee].kind.clone() {
             Kind::Struct(members) => {
                 let parts = (0..members.len()).map(|index| {

@@ -19,7 +19,7 @@ impl Translator<'_> {
     }
 
     pub fn define_pointer(&mut self, id: u32, ty: TypeId, pointer: Pointer) -> Result<()> {
-        self.budget.spend(1)?;
+        self.budget.spend(1 + std::mem::take(&mut self.emit.unpaid))?;
         self.values.pointers.push(pointer);
         self.values.set(id, Def::Pointer(ty, self.values.pointers.len() as u32 - 1))
     }
@@ -94,6 +94,7 @@ impl Translator<'_> {
             pointer = self.step_sideways(pointer, base_type, operation.arg(1)?)?;
             indices = &indices[1..];
         }
+        self.budget.spend(indices.len())?;
         for &index in indices {
             pointer = self.step(pointer, index)?;
         }

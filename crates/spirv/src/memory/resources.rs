@@ -77,9 +77,10 @@ impl Translator<'_> {
     }
 
     /// The type of one descriptor of a variable's type, and how many there are.
-    pub(super) fn descriptor_count(&self, mut ty: TypeId) -> (TypeId, Option<u32>) {
+    pub(super) fn descriptor_count(&mut self, mut ty: TypeId) -> (TypeId, Option<u32>) {
         let mut total = Some(1_u32);
         while let Kind::Array(element, count) = self.types[ty].kind {
+            self.budget.note(1);
             (ty, total) =
                 (element, total.zip(count).map(|(total, count)| total.saturating_mul(count)));
         }

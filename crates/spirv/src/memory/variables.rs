@@ -11,10 +11,11 @@ use spirv::StorageClass;
 use super::{Address, MAX_ALIGN_LOG2, Pointer, Selection, Target, Texel};
 
 use crate::emit::{ZERO, defined};
-use crate::error::{MAX_SCALARS, Result, ensure, too_large, unsupported};
+use crate::error::{Result, ensure, too_large, unsupported};
+use crate::limits::{BULKY, MAX_SCALARS};
 use crate::module::{Inst, Stored};
 use crate::translator::Translator;
-use crate::types::{Kind, Leaf, Packing, TypeId};
+use crate::types::{Kind, Leaf, NO_VALUE, Packing, TypeId};
 use crate::values::Def;
 
 #[derive(Default)]
@@ -84,7 +85,8 @@ impl Translator<'_> {
         for index in 0..self.variables.used.len() {
             let inst = self.module.binary.inst(self.variables.used[index])?;
             let done = self.declaration(&inst).and_then(|variable| each(self, variable));
-            done.and_then(|()| self.emit.check()).map_err(|problem| inst.blame(problem))?;
+            let done = done.and_then(|()| self.emit.check()).and_then(|()| self.check_size());
+            done.map_err(|problem| inst.blame(problem))?;
         }
         Ok(())
     }
@@ -116,7 +118,7 @@ impl Translator<'_> {
     fn own_variable(&mut self, variable: Declaration) -> Result<()> {
         let data = &self.types[variable.pointee];
         let is_small = matches!(data.kind, Kind::Scalar | Kind::Vector(..) | Kind::Matrix(..));
-        let is_huge = (MAX_SCALARS + 1..u32::MAX).contains(&data.scalars);
+        let is_huge = (MAX_SCALARS + 1..NO_VALUE).contains(&data.scalars);
         if is_small || !(is_huge || self.module.outline.is_indexed(variable.id)) {
             return self.split_variable(variable);
         }
@@ -192,7 +194,7 @@ impl Translator<'_> {
                     && split.class != StorageClass::Input
                 {
                     let count = self.types[split.ty].scalars as usize;
-                    self.budget.spend(count)?;
+                    self.budget.spend(BULKY * count)?;
                     slots.extend((split.first_slot..).take(count));
                 }
             }

@@ -4,7 +4,8 @@ use arrayvec::ArrayString;
 use spirv::{Decoration, Op};
 
 use super::{Binary, Inst, Table};
-use crate::error::{Budget, Result};
+use crate::error::Result;
+use crate::limits::Budget;
 
 /// The name of a value or a variable.
 pub type Name = ArrayString<48>;
@@ -94,7 +95,8 @@ impl<'a> Annotations<'a> {
         budget: &mut Budget,
     ) -> Result<()> {
         let annotations: Vec<Annotation> = self.own(group).collect();
-        budget.spend(annotations.len())?;
+        // Each is compared with those that the target has by then.
+        budget.spend(annotations.len().pow(2))?;
         annotations.into_iter().try_for_each(|old| self.add(to, Annotation { member, ..old }))
     }
 

@@ -3,7 +3,8 @@
 use sassafras_ir::Problem;
 use spirv::{MAGIC_NUMBER, Op};
 
-use crate::error::{MAX_BOUND, MAX_MODULE_BYTES, Result, ensure, invalid, too_large, unsupported};
+use crate::error::{Result, ensure, invalid, too_large, unsupported};
+use crate::limits::{MAX_BOUND, MAX_MODULE_BYTES};
 
 /// Where the first instruction is.
 pub const HEADER_WORDS: u32 = 5;

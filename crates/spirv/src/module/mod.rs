@@ -13,7 +13,8 @@ pub use binary::{Binary, Inst, Table, first, word};
 pub use outline::{Effect, Merge, Outline, Stored};
 use spirv::{ExecutionModel, Op};
 
-use crate::error::{Budget, Result, invalid, unsupported};
+use crate::error::{Result, invalid, unsupported};
+use crate::limits::Budget;
 use crate::{Options, Stage};
 
 pub struct Module<'a> {

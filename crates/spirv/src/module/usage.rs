@@ -2,7 +2,8 @@
 
 use super::outline::Role;
 use super::{Binary, Effect, Entry, Inst, Outline, Stored};
-use crate::error::{Budget, Result, ensure};
+use crate::error::{Result, ensure};
+use crate::limits::Budget;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Progress {

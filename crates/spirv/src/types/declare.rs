@@ -3,9 +3,10 @@
 use sassafras_ir::Sharing;
 use spirv::{Decoration, Dim, Op, StorageClass};
 
-use super::{ImageUse, Kind, Member, Scalar, TypeData, TypeId, Types};
+use super::{COUNTLESS, ImageUse, Kind, Member, NO_VALUE, Scalar, TypeData, TypeId, Types};
 use crate::ImageInfo;
-use crate::error::{MAX_SCALARS, MAX_TYPE_DEPTH, Result, ensure, invalid, too_large, unsupported};
+use crate::error::{Result, ensure, invalid, too_large, unsupported};
+use crate::limits::{MAX_SCALARS, MAX_TYPE_DEPTH};
 use crate::memory::stricter;
 use crate::module::Inst;
 use crate::translator::Translator;
@@ -19,7 +20,7 @@ impl Translator<'_> {
         let id = inst.word(0)?;
         let before = self.types.leaves.len();
         let mut data = self.read_type(inst)?;
-        self.budget.spend((self.types.leaves.len() - before) / 8)?;
+        self.budget.spend((self.types.leaves.len() - before) / 4)?;
         if data.depth > MAX_TYPE_DEPTH {
             return Err(too_large!("types nest more than {MAX_TYPE_DEPTH} deep"));
         }
@@ -123,7 +124,10 @@ impl Translator<'_> {
             let natural_offset =
                 data.bytes.checked_next_multiple_of(part.align).unwrap_or(u32::MAX);
             let (first_scalar, offset) = (data.scalars, None);
-            data.scalars = data.scalars.saturating_add(part.scalars);
+            data.scalars = match (data.scalars, part.scalars) {
+                (NO_VALUE, _) | (_, NO_VALUE) => NO_VALUE,
+                (before, more) => before.saturating_add(more).min(COUNTLESS),
+            };
             data.bytes = natural_offset.saturating_add(part.bytes);
             data.align = data.align.max(part.align);
             data.depth = data.depth.max(part.depth + 1);
@@ -187,7 +191,10 @@ impl Types {
     fn repeated(&mut self, kind: Kind, element: TypeId, count: Option<u32>) -> TypeData {
         let TypeData { scalars, bytes, align, depth, .. } = self[element];
         // An array of empty structs is no value, since its length would escape the limit on scalars.
-        let scalars = count.filter(|_| scalars > 0).map_or(u32::MAX, |n| n.saturating_mul(scalars));
+        let scalars = match (count, scalars) {
+            (None, _) | (_, 0 | NO_VALUE) => NO_VALUE,
+            (Some(count), each) => count.saturating_mul(each).min(COUNTLESS),
+        };
         let bytes = count.unwrap_or(0).saturating_mul(bytes);
         let data = TypeData { scalars, bytes, align, depth: depth + 1, ..self.simple(kind, &[]) };
         if scalars <= MAX_SCALARS {
@@ -212,7 +219,7 @@ impl Types {
             // The buffer's address, the offset into it, and its size.
             StorageClass::StorageBuffer => self.simple(kind, &[ADDRESS, WORD, WORD]),
             StorageClass::Workgroup => self.simple(kind, &[WORD]),
-            _ => TypeData { scalars: u32::MAX, ..self.simple(kind, &[]) },
+            _ => TypeData { scalars: NO_VALUE, ..self.simple(kind, &[]) },
         })
     }
 }

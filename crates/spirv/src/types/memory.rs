@@ -1,7 +1,8 @@
 //! Where the parts of a type lie in memory.
 
 use super::{Kind, Scalar, TypeId, Types};
-use crate::error::{Budget, Result, ensure, invalid};
+use crate::error::{Result, ensure, invalid};
+use crate::limits::Budget;
 
 /// How a type is laid out at one place.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

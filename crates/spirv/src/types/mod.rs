@@ -11,7 +11,13 @@ use sassafras_ir::{Sharing, Type};
 use spirv::StorageClass;
 
 use crate::ImageInfo;
-use crate::error::{MAX_SCALARS, Result, invalid, too_large};
+use crate::error::{Result, invalid, too_large};
+use crate::limits::MAX_SCALARS;
+
+/// In place of a count of leaves: no value can have the type.
+pub const NO_VALUE: u32 = u32::MAX;
+/// Where a count of leaves saturates.
+const COUNTLESS: u32 = NO_VALUE - 1;
 
 /// A position in [`Types`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -96,7 +102,7 @@ pub struct TypeData {
     pub kind: Kind,
     /// It is a signed integer, or a vector of them.
     pub signed: bool,
-    /// Its leaves; `u32::MAX` if no value can have the type.
+    /// Its leaves, up to [`COUNTLESS`]; or [`NO_VALUE`].
     pub scalars: u32,
     /// Its `ArrayStride`.
     pub stride: Option<u32>,
@@ -192,8 +198,9 @@ impl Types {
 
 #[cold]
 fn no_value(data: &TypeData) -> Box<sassafras_ir::Problem> {
-    if data.scalars == u32::MAX {
+    if data.scalars == NO_VALUE {
         return invalid!("no value can have the type %{}", data.id);
     }
-    too_large!("a value has {} scalars; the limit is {MAX_SCALARS}", data.scalars)
+    let more = if data.scalars == COUNTLESS { " or more" } else { "" };
+    too_large!("a value has {} scalars{more}; the limit is {MAX_SCALARS}", data.scalars)
 }

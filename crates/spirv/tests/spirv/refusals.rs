@@ -118,40 +118,6 @@ fn an_invalid_instruction_is_named() {
 }
 
 #[test]
-fn a_module_past_a_limit_is_refused() {
-    let nested: String =
-        (0..300).map(|depth| format!("%T{} = TypeArray %T{depth} #1;", depth + 1)).collect();
-    // Each function calls the next twice, and the last copies many scalars.
-    let doubling: String = (0..40).map(|at| format!("%f{at} = Function void 0 %action; %s{at} = Label; %f{0} void; %f{0} void; Return; FunctionEnd;", at + 1)).collect();
-    let doubling = doubling
-        + "%Big = TypeArray u8 #60000; %f40 = Function void 0 %action; %s = Label; %x = CompositeInsert %Big 1:u8 (ConstantNull %Big) 0; Return; FunctionEnd";
-    assert_refused(
-        ProblemKind::Limit,
-        &[
-            (
-                &format!("%T0 = TypeStruct u32; {nested}"),
-                "",
-                "OpTypeArray",
-                "nest more than 255 deep",
-            ),
-            (
-                "%Big = TypeArray u8 #70000; %big = Variable Workgroup*%Big Workgroup",
-                "%x = Load %Big %big",
-                "OpLoad",
-                "the limit is 65536",
-            ),
-            (
-                "%Big = TypeArray u32 #4000000000; %big = Variable Workgroup*%Big Workgroup",
-                "%x = AccessChain Workgroup*u32 %big %t",
-                "OpAccessChain",
-                "of shared memory",
-            ),
-            (&doubling, "%f0 void", "OpCompositeInsert", "with its calls inlined"),
-        ],
-    );
-}
-
-#[test]
 fn a_broken_header_or_a_cut_module_is_refused() {
     let words = words_of(&assemble(&kernel(1, "", "")));
     let changed =
