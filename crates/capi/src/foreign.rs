@@ -91,6 +91,16 @@ pub(crate) fn number<T: PartialEq>(table: &[(u32, T)], value: T) -> u32 {
     table.iter().find(|entry| entry.1 == value).map_or(0, |entry| entry.0)
 }
 
+/// The set of those flags that hold.
+pub(crate) fn flags(all: impl IntoIterator<Item = (bool, u32)>) -> u32 {
+    all.into_iter().filter(|&(holds, _)| holds).fold(0, |set, (_, flag)| set | flag)
+}
+
+/// Null for no items, since the pointer of an empty slice leads nowhere.
+pub(crate) fn first<T>(items: &[T]) -> *const T {
+    if items.is_empty() { ptr::null() } else { items.as_ptr() }
+}
+
 /// Text with a closing zero, and a mark in place of any other.
 pub(crate) fn c_text(text: &str) -> CString {
     CString::new(text.replace('\0', "\u{fffd}")).unwrap_or_default()

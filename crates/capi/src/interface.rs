@@ -6,7 +6,7 @@ use sassafras::Stats;
 use sassafras::interface::{self, Destination, Interface, Stage};
 use sassafras::spirv::Reflection;
 
-use crate::foreign::{Strings, struct_size};
+use crate::foreign::{self, Strings, struct_size};
 use crate::{
     SASSAFRAS_STAGE_COMPUTE, SASSAFRAS_STAGE_FRAGMENT, SASSAFRAS_STAGE_VERTEX, SassafrasLocation,
 };
@@ -95,11 +95,11 @@ pub struct SassafrasInterface {
     pub push_constant_bytes: u32,
     /// The constant bank to which the driver must bind `constants`, if there are any.
     pub constant_bank: u32,
-    /// The words of the shader's own tables.
+    /// The words of the shader's own tables; null if it has none.
     pub constants: *const u32,
     /// How many there are.
     pub constant_count: usize,
-    /// Vertex and fragment: the words of the program header, which goes just before the code.
+    /// Vertex and fragment: the words of the program header, which goes just before the code. Else null.
     pub header: *const u32,
     /// How many there are.
     pub header_count: usize,
@@ -169,9 +169,9 @@ impl SassafrasInterface {
             push_constants: SassafrasLocation::new(module.layout.push_constants()),
             push_constant_bytes: module.push_constant_bytes,
             constant_bank: bank.into(),
-            constants: constants.as_ptr(),
+            constants: foreign::first(constants),
             constant_count: constants.len(),
-            header: needs.header.as_ptr(),
+            header: foreign::first(&needs.header),
             header_count: needs.header.len(),
         };
         made.set_stage(needs.stage);
@@ -209,7 +209,7 @@ impl SassafrasInterface {
                     (depth_less, SASSAFRAS_FRAGMENT_DEPTH_LESS),
                 ];
                 self.stage = SASSAFRAS_STAGE_FRAGMENT;
-                self.fragment_flags = flags.iter().filter(|it| it.0).map(|it| it.1).sum();
+                self.fragment_flags = foreign::flags(flags);
             }
             other => unreachable!("the C API lacks {other:?}"),
         }

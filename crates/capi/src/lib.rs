@@ -12,6 +12,7 @@ mod foreign;
 mod interface;
 mod layout;
 mod options;
+mod resource;
 mod result;
 
 use std::ffi::{c_char, c_void};
@@ -23,6 +24,7 @@ pub use crate::error::*;
 pub use crate::interface::*;
 pub use crate::layout::*;
 pub use crate::options::*;
+pub use crate::resource::*;
 pub use crate::result::*;
 
 /// The library's version, as in `0.1.0`.

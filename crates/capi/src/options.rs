@@ -36,7 +36,7 @@ const STAGES: [(u32, spirv::Stage); 3] = [
 pub struct SassafrasOptions {
     /// The size of this struct.
     pub struct_size: u32,
-    /// The SM version, as in 89. The default is 86.
+    /// The SM version by its own number, as in 89. The default is 86.
     pub sm: u32,
     /// Bounds the declared register count, the hardware's reserve included.
     pub max_regs: u32,

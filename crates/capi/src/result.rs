@@ -13,7 +13,8 @@ use sassafras::{Compiled, Shader};
 use crate::foreign::{Strings, c_text};
 use crate::{
     Failure, SASSAFRAS_ERROR_OPTIONS, SASSAFRAS_OK, SassafrasBankRange, SassafrasBinding,
-    SassafrasDriverValue, SassafrasError, SassafrasInterface, SassafrasStats, SassafrasVarying,
+    SassafrasDriverValue, SassafrasError, SassafrasInterface, SassafrasResource, SassafrasStats,
+    SassafrasVarying,
 };
 
 /// Compiled code with all that is known about it, or an error.
@@ -31,6 +32,7 @@ pub(crate) struct Success {
     uniforms: Vec<SassafrasBankRange>,
     inputs: Vec<SassafrasVarying>,
     outputs: Vec<SassafrasVarying>,
+    resources: Vec<SassafrasResource>,
     bindings: Vec<SassafrasBinding>,
     driver_values: Vec<SassafrasDriverValue>,
     /// What the structs above point to.
@@ -49,6 +51,11 @@ impl Success {
             uniforms: needs.uniforms.iter().map(|it| SassafrasBankRange::new(it, names)).collect(),
             inputs: needs.inputs.iter().map(|it| SassafrasVarying::input(it, names)).collect(),
             outputs: needs.outputs.iter().map(|it| SassafrasVarying::output(it, names)).collect(),
+            resources: module
+                .resources
+                .iter()
+                .map(|it| SassafrasResource::new(it, names))
+                .collect(),
             bindings: module.layout.bindings().iter().map(SassafrasBinding::new).collect(),
             driver_values: module
                 .layout
@@ -123,7 +130,8 @@ pub extern "C" fn sassafras_result_cubin(
     give(success(result).and_then(|it| it.cubin.as_deref()), size)
 }
 
-/// The instructions in nvdisasm's syntax, one a line.
+/// The instructions in nvdisasm's syntax, one a line. The first call makes the text, and gives null
+/// if the compiler faults at that.
 #[unsafe(no_mangle)]
 pub extern "C" fn sassafras_result_listing(result: Option<&SassafrasResult>) -> *const c_char {
     success(result).and_then(Success::listing).map_or(ptr::null(), |text| text.as_ptr())
@@ -179,6 +187,15 @@ pub extern "C" fn sassafras_result_output(
     index: usize,
 ) -> Option<&SassafrasVarying> {
     success(result)?.outputs.get(index)
+}
+
+/// A binding that the entry point of a SPIR-V module uses, by set and binding; null past the last.
+#[unsafe(no_mangle)]
+pub extern "C" fn sassafras_result_resource(
+    result: Option<&SassafrasResult>,
+    index: usize,
+) -> Option<&SassafrasResource> {
+    success(result)?.resources.get(index)
 }
 
 /// A binding of the layout that a SPIR-V shader got, by set and binding; null past the last.

@@ -50,6 +50,7 @@ static void a_kernel_has_parameters_and_a_cubin(void) {
     const SassafrasInterface *needs = sassafras_result_interface(result);
     EXPECT(needs->struct_size == sizeof *needs && needs->stage == SASSAFRAS_STAGE_COMPUTE);
     EXPECT(needs->workgroup[0] == 32 && needs->workgroup[1] == 2 && needs->header_count == 0);
+  EXPECT(needs->header == NULL && needs->constants == NULL && sassafras_result_resource(result, 0) == NULL);
     const SassafrasBankRange *out = sassafras_result_param(result, 1);
     EXPECT(strcmp(out->name, "out") == 0 && out->offset == 0x218 && out->bytes == 8);
     EXPECT(sassafras_result_param(result, 2) == NULL && sassafras_result_input(result, 0) == NULL);
@@ -81,6 +82,15 @@ static void bad_options_are_refused(void) {
     EXPECT(refused(kernel(&(SassafrasOptions){.struct_size = size, .max_regs = 1}), "budget"));
     EXPECT(refused(kernel(&(SassafrasOptions){.struct_size = size, .entry = "main"}), "RON"));
     EXPECT(refused(kernel(&(SassafrasOptions){.struct_size = size, .specialization_count = 1}), "null"));
+}
+
+static void a_module_names_its_resources(const Module *module) {
+  SassafrasResult *result = sassafras_compile_spirv(module->bytes, module->size, NULL);
+  const SassafrasResource *data = sassafras_result_resource(result, 0);
+  EXPECT(data != NULL && data->struct_size == sizeof *data && strcmp(data->name, "Data") == 0);
+  EXPECT(data->kind == SASSAFRAS_RESOURCE_STORAGE_BUFFER && data->count == 1);
+  EXPECT(data->bytes == 0 && data->element_bytes == 4 && sassafras_result_resource(result, 1) == NULL);
+  sassafras_result_free(result);
 }
 
 // The caller was built against a later header, in which a binding has one more field.
@@ -147,7 +157,8 @@ int main(void) {
     a_kernel_has_parameters_and_a_cubin();
     an_error_has_a_place_and_nothing_else();
     bad_options_are_refused();
-    a_later_layout_works_until_it_sets_a_new_field(&module);
+    a_module_names_its_resources(&module);
+  a_later_layout_works_until_it_sets_a_new_field(&module);
     threads_compile_at_once_and_share_a_result();
     return puts(sassafras_version()) < 0;
 }

@@ -9,12 +9,25 @@ use std::{ptr, slice};
 use sassafras::{Options, Shader, compile};
 use sassafras_capi::*;
 
+const VERTEX: &str = r#"Shader(
+    version: 1,
+    stage: Vertex,
+    inputs: [("at", F32x4), ("uv", F32x2)],
+    outputs: [("clip", Position), ("flipped", F32x2)],
+    blocks: [(end: Return("at", "uv.yx"))],
+)"#;
+
+const FRAGMENT: &str = r#"Shader(
+    version: 1,
+    stage: Fragment,
+    inputs: [("tint", F32x4), (name: "fade", type: F32, location: 4)],
+    outputs: [("colour", F32x4), ("depth", Depth)],
+    blocks: [(end: Return(FMul("tint", "fade"), FragCoord(Z)))],
+)"#;
+
 #[test]
 fn vertices_and_fragments_have_a_header_and_varyings() {
-    let samples = [
-        (include_str!("../../../shaders/skinning.ron"), SASSAFRAS_STAGE_VERTEX),
-        (include_str!("../../../shaders/pbr.ron"), SASSAFRAS_STAGE_FRAGMENT),
-    ];
+    let samples = [(VERTEX, SASSAFRAS_STAGE_VERTEX), (FRAGMENT, SASSAFRAS_STAGE_FRAGMENT)];
     for (text, stage) in samples {
         let shader = Shader::from_ron(text).unwrap();
         let expected = compile(&shader, &Options::default()).unwrap().interface();
