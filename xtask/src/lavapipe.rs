@@ -19,8 +19,6 @@ const INSIDE: &str = "XTASK_INSIDE_LAVAPIPE";
 
 /// The generated programs that one process takes.
 const BATCH: u64 = 100;
-/// Here lavapipe gives 3 for `findMSB(-8)`, where the specification says 2. A test of features states that.
-const MISJUDGED_SEED: u64 = 3766;
 /// A batch gets this long, and a second for each program, which is ten times what one takes.
 #[cfg(unix)]
 const LEAST_CPU_SECONDS: u64 = 10;
@@ -65,12 +63,6 @@ fn run_in_batches(seeds: Range<u64>, words: &[ffi::OsString]) -> Result<()> {
     let (mut passed, mut failed, mut unjudged) = (0, Vec::new(), Vec::new());
     while let Some(batch) = batches.pop() {
         let middle = batch.start.midpoint(batch.end);
-        if batch.contains(&MISJUDGED_SEED) {
-            let parts = [MISJUDGED_SEED + 1..batch.end, batch.start..MISJUDGED_SEED];
-            batches.extend(parts.into_iter().filter(|part| !part.is_empty()));
-            println!("Seed {MISJUDGED_SEED} is left out: lavapipe's result is wrong.");
-            continue;
-        }
         match attempt(&batch, None)?.code() {
             Some(0) => passed += batch.end - batch.start,
             None if middle > batch.start => {

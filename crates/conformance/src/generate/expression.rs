@@ -16,7 +16,11 @@ const UNSIGNED: &[&str] =
 const SIGNED: &[&str] = &["abs(@)", "sign(@)", "T(@ / T(-3))"];
 #[rustfmt::skip]
 const WORD: &[&str] = &[
-    "T(bitCount(@))", "T(findLSB(@))", "T(findMSB(@))", "bitfieldReverse(@)", "bitfieldExtract(@, 8, 8)",
+    "T(bitCount(@))", "T(findLSB(@))",
+    // Lavapipe is off by one for a negative power of two that comes straight from a float, so nothing
+    // comes straight here. A test of features states those results.
+    "T(findMSB(@ ^ T(ID)))",
+    "bitfieldReverse(@)", "bitfieldExtract(@, 8, 8)",
     "bitfieldExtract(@, int(# & 15u), int(# % 17u))", "bitfieldInsert(@, @, int(# & 15u), int(# % 17u))",
 ];
 #[rustfmt::skip]
