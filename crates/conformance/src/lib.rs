@@ -28,3 +28,13 @@ pub use layouts::layout_like_nvk;
 pub use portable::{PortableCase, portable_cases};
 pub use race::{Race, Racer, Time};
 pub use vulkan::{DriverCompiler, DriverFigures};
+
+/// The manual's examples of the SPIR-V API must compile.
+#[cfg(doctest)]
+mod manual {
+    #[doc = include_str!("../../../docs/embedding.md")]
+    struct Embedding;
+
+    #[doc = include_str!("../../../docs/spirv.md")]
+    struct Spirv;
+}
