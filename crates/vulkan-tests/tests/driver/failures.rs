@@ -132,6 +132,24 @@ fn a_feature_that_is_not_offered_cannot_be_enabled() {
 }
 
 #[test]
+fn external_memory_has_no_feature() {
+    let (gpu, kind) = (Gpu::new(), vk::ExternalMemoryHandleTypeFlags::OPAQUE_FD);
+    let info = vk::PhysicalDeviceExternalBufferInfo::default()
+        .usage(vk::BufferUsageFlags::STORAGE_BUFFER)
+        .handle_type(kind);
+    let mut answer = vk::ExternalBufferProperties::default();
+    unsafe {
+        gpu.instance.get_physical_device_external_buffer_properties(
+            gpu.physical,
+            &info,
+            &mut answer,
+        )
+    };
+    let memory = answer.external_memory_properties;
+    assert!(memory.external_memory_features.is_empty() && memory.compatible_handle_types == kind);
+}
+
+#[test]
 fn too_much_memory_is_refused() {
     let said = in_process(&[], || {
         let (gpu, info) = (Gpu::new(), vk::MemoryAllocateInfo::default().allocation_size(3 << 30));

@@ -112,10 +112,12 @@ pub fn physical_device() -> Vec<Entry> {
             ),
             entry!(PFN_vkGetPhysicalDeviceSparseImageFormatProperties2, |_, _, count, _| count
                 .write(0)),
-            entry!(PFN_vkGetPhysicalDeviceExternalBufferProperties, |_, _, out| fill(
-                out,
-                Default::default()
-            )),
+            entry!(PFN_vkGetPhysicalDeviceExternalBufferProperties, |_, info, out| {
+                // Vulkan has a type be compatible with itself, even one that has no feature.
+                let memory = vk::ExternalMemoryProperties::default();
+                (*out).external_memory_properties =
+                    memory.compatible_handle_types((*info).handle_type);
+            }),
             entry!(PFN_vkGetPhysicalDeviceExternalFenceProperties, |_, _, out| fill(
                 out,
                 Default::default()
