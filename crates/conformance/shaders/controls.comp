@@ -1,4 +1,4 @@
-// Float controls and NoContraction. `U` is the width of `T`. This covers pitfall 36.
+// Float controls and NoContraction. `U` is the width of `T`.
 WORKGROUP INPUTS(T) RESULTS(T)
 #define MODE(mode, capability) spirv_execution_mode(extensions = ["SPV_KHR_float_controls"], capabilities = [capability], mode, U);
 #define DENORMS_KEPT MODE(4459, 4464)

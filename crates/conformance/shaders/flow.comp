@@ -1,4 +1,4 @@
-// Structured control flow and functions, with lanes that part. This covers pitfall 37.
+// Structured control flow and functions, with lanes that part.
 WORKGROUP INPUTS(uint) RESULTS(uint)
 //: $as=0..12 $bs=0..5
 #define OPERANDS uint a = as[ID], b = bs[ID], c = cs[ID];

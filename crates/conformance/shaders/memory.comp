@@ -1,4 +1,4 @@
-// Buffers, their layouts and their descriptors. This covers pitfall 38.
+// Buffers, their layouts and their descriptors.
 WORKGROUP
 //= layouts each=std140:row_major,std140:column_major,std430:row_major,std430:column_major,scalar:row_major,scalar:column_major
 struct Inner { vec3 v; float f; mat2x3 m[2]; };

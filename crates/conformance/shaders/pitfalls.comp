@@ -1,4 +1,4 @@
-// Pitfalls 34 and 35: signed division, carries, shifts and bit fields, both executed and folded.
+// Signed division, carries, shifts and bit fields, both executed and folded.
 // Each case has the values that the specification gives, whatever lavapipe says.
 layout(local_size_x = 1) in;
 layout(binding = 0) buffer Data { T zero, results[]; };

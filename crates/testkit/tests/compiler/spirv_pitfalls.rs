@@ -1,10 +1,12 @@
 //! The traps in SPIR-V's arithmetic, control flow and layouts, compiled and simulated. Arithmetic is
-//! checked both with constant operands and with loaded ones.
+//! checked with constant operands, with loaded ones, and with both.
 
 #[path = "../../../spirv/tests/spirv/assemble.rs"]
 mod assemble;
 #[path = "../../../spirv/tests/spirv/kernel.rs"]
 mod kernel;
+
+use std::collections::BTreeSet;
 
 use assemble::assemble;
 use kernel::{
@@ -31,6 +33,23 @@ fn simulate(code: &Compiled, workload: &Workload) -> Outcome {
 
 fn simulated(module: &[u8], workload: &Workload) -> Outcome {
     simulate(&compiled(module, &spirv::Options::new()), workload)
+}
+
+/// As [`Formula::assert`], and also with the first operand loaded and the others constant.
+#[track_caller]
+fn assert_formula(formula: Formula, cases: &[Vec<u64>], expected: impl Fn(&[u64]) -> u64) {
+    formula.assert(&simulated, cases, &expected);
+    let ones = u64::MAX >> (64 - formula.result[1..].parse::<u32>().expect("it is an integer"));
+    let constants: BTreeSet<&[u64]> = cases.iter().map(|case| &case[1..]).collect();
+    for constants in constants {
+        let text = (1..).zip(constants).fold(formula.text.to_owned(), |text, (index, bits)| {
+            text.replace(&format!("${index}"), &format!("{bits:#x}:{}", formula.operands[index]))
+        });
+        let own: Vec<_> = cases.iter().filter(|case| case[1..] == *constants).cloned().collect();
+        let found = Formula { text: &text, ..formula }.executed(&simulated, &own);
+        let wanted: Vec<_> = own.iter().map(|case| expected(case) & ones).collect();
+        assert_eq!(found, wanted, "`{text}` of {own:#x?}");
+    }
 }
 
 /// Asserts the first outputs of each of 32 threads, on the oldest and the newest SM and in every order of lanes.
@@ -62,32 +81,25 @@ fn a_remainder_has_the_dividends_sign_and_a_modulus_the_divisors() {
             (ones / 2 + 1, |a, b| reference(signed(a, bits).into(), signed(b, bits).into()) as u64);
         let (dividends, divisors) =
             ([0, 7, ones, ones - 13, least, least - 1], [1, 2, 7, ones - 1, ones - 6, least]);
-        Formula::new(&format!("{name} $r $0 $1"), &[ty, ty], ty).assert(
-            &simulated,
+        assert_formula(
+            Formula::new(&format!("{name} $r $0 $1"), &[ty, ty], ty),
             &product(&[&dividends, &divisors]),
             |case| exact(case[0], case[1]),
         );
-        for divisor in [2, 7, ones - 6, least] {
-            let text = format!("{name} $r $0 {divisor:#x}:$r");
-            Formula::new(&text, &[ty], ty)
-                .executed(&simulated, &product(&[&dividends]))
-                .into_iter()
-                .zip(dividends)
-                .for_each(|(found, dividend)| {
-                    assert_eq!(
-                        found,
-                        exact(dividend, divisor) & ones,
-                        "`{text}` of the {ty} {dividend:#x}"
-                    );
-                });
-        }
     }
 }
 
 #[test]
 fn a_constant_division_by_zero_compiles_and_harms_nothing_else() {
-    let divisions =
-        ["UDiv u32 #1 #0", "SRem u32 #1 #0", "SMod u32 %t #0", "SDiv u32 0x80000000:u32 -1:u32"];
+    let divisions = [
+        "UDiv u32 #1 #0",
+        "SDiv u32 #1 #0",
+        "SRem u32 #1 #0",
+        "SMod u32 %t #0",
+        "SDiv u32 %t #0",
+        "UMod u32 %t #0",
+        "SDiv u32 0x80000000:u32 -1:u32",
+    ];
     let undefined = divisions.map(|division| {
         format!("Store (AccessChain StorageBuffer*u64 %inputs #0 #0) (UConvert u64 ({division}));")
     });
@@ -97,8 +109,8 @@ fn a_constant_division_by_zero_compiles_and_harms_nothing_else() {
 #[test]
 fn carries_and_shifts_cross_the_words_of_64_bits() {
     let wide = [0, 1, 5 << 32, u32::MAX.into(), 0x8123_4567_89ab_cdef];
-    Formula::new("ISub $r $0 $1", &["u64"; 2], "u64").assert(
-        &simulated,
+    assert_formula(
+        Formula::new("ISub $r $0 $1", &["u64"; 2], "u64"),
         &product(&[&wide, &wide]),
         |case| case[0].wrapping_sub(case[1]),
     );
@@ -110,8 +122,8 @@ fn carries_and_shifts_cross_the_words_of_64_bits() {
     ];
     for (name, reference) in table {
         let cases = product(&[&wide[2..], &[0, 31, 32, 33, 63]]);
-        Formula::new(&format!("{name} $r $0 $1"), &["u64", "u32"], "u64").assert(
-            &simulated,
+        assert_formula(
+            Formula::new(&format!("{name} $r $0 $1"), &["u64", "u32"], "u64"),
             &cases,
             |case| reference(case[0], case[1]),
         );
@@ -127,7 +139,7 @@ fn a_bit_field_may_be_empty_or_the_whole_word() {
         let field = |case: &[u64]| ((1_u128 << case[2]) - 1) << case[1];
         let extracted = |case: &[u64]| ((u128::from(case[0]) & field(case)) >> case[1]) as u64;
         let check = |text, expected: &dyn Fn(&[u64]) -> u64| {
-            Formula::new(text, &[ty, "u32", "u32"], ty).assert(&simulated, &cases, expected)
+            assert_formula(Formula::new(text, &[ty, "u32", "u32"], ty), &cases, expected)
         };
         check("BitFieldUExtract $r $0 $1 $2", &extracted);
         check("BitFieldSExtract $r $0 $1 $2", &|case| {

@@ -95,6 +95,28 @@ fn a_cache_serves_another_device_and_can_be_merged() {
 }
 
 #[test]
+fn a_specialized_workgroup_size_and_shared_length_are_part_of_the_key() {
+    let Store { gpu, out, layout, .. } = &Store::new();
+    let source = "layout(local_size_x_id = 0) in;
+        layout(binding = 0) buffer B { uint sum; };
+        shared uint cells[gl_WorkGroupSize.x];
+        void main() {
+            cells[gl_LocalInvocationIndex] = gl_LocalInvocationIndex + 1;
+            barrier();
+            if (gl_LocalInvocationIndex == 0) {
+                sum = 0;
+                for (int i = 0; i < cells.length(); i++) sum += cells[i];
+            }
+        }";
+    let (cache, info) = (gpu.cache(&[]), gpu.pipeline_info(layout, &glsl(source)));
+    for (threads, expected) in [(8, false), (200, false), (8, true), (200, true)] {
+        let (pipeline, was_hit) = gpu.cached(cache, info, threads);
+        gpu.run(pipeline, layout, &[]).unwrap();
+        assert_eq!((was_hit, out.read()[0]), (expected, threads * (threads + 1) / 2));
+    }
+}
+
+#[test]
 fn whatever_changes_the_code_misses_the_cache() {
     let Store { gpu, layout, info, .. } = &Store::new();
     let (cache, info) = (gpu.cache(&[]), *info);
