@@ -25,7 +25,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        sm: [70, 75, 80, 86, 89, 90, 100, 120]
+        sm: [70, 75, 80, 86, 87, 89, 90, 100, 120]
     steps:
       - uses: actions/checkout@v4
       - uses: Swatinem/rust-cache@v2

@@ -78,3 +78,21 @@ fn print_table(sm: Sm, budgets: &[Budget], cases: &[Case], cells: &Cells) {
         println!("{:<12}{row}", case.sample.name);
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_workflow_and_the_manual_list_every_version() {
+        let numbers: Vec<_> = Sm::ALL.iter().map(|sm| sm.number().to_string()).collect();
+        let (last, others) = numbers.split_last().unwrap();
+        for (file, list) in [
+            (".github/workflows/ci.yml", format!("sm: [{}]", numbers.join(", "))),
+            ("docs/command.md", format!("| {} or {last},", others.join(", "))),
+        ] {
+            let text = std::fs::read_to_string(crate::root().join(file)).unwrap();
+            assert!(text.contains(&list), "{file} lacks `{list}`");
+        }
+    }
+}

@@ -31,14 +31,3 @@ impl Dialect {
         }
     }
 }
-
-/// The fixes that ptxas says its code has: a mask, and whether it sets SM80's flag.
-pub fn workarounds(sm: Sm) -> (Option<u32>, bool) {
-    match sm {
-        Sm::Sm70 | Sm::Sm75 => (Some(1), false),
-        Sm::Sm80 | Sm::Sm86 => (None, true),
-        Sm::Sm89 => (None, false),
-        Sm::Sm90 | Sm::Sm100 => (Some(8), false),
-        _ => (Some(0), false),
-    }
-}

@@ -216,9 +216,9 @@ impl<'a> Plan<'a> {
 
     fn kernel_info(&self) -> Vec<u8> {
         let (kernel, mut records) = (self.kernel, Records::default());
-        let (workarounds, ampere_workaround) = dialect::workarounds(kernel.sm);
+        let fixes = kernel.sm.fixes();
         records.words(id::API_VERSION, &[TOOLKIT_VERSION]);
-        if ampere_workaround {
+        if fixes.ampere_flag {
             records.flag(id::AMPERE_WORKAROUND);
         }
         for (ordinal, param) in kernel.params.iter().enumerate().rev() {
@@ -245,7 +245,7 @@ impl<'a> Plan<'a> {
             records.half(id::PARAM_BYTES, kernel.param_bytes() as u16);
             records.words(id::PARAM_BANK, &[self.section_symbol(Part::Bank(0)), place]);
         }
-        records.words(id::WORKAROUNDS, workarounds.as_slice());
+        records.words(id::WORKAROUNDS, fixes.mask.as_slice());
         records.0
     }
 

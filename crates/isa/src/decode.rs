@@ -79,7 +79,7 @@ type Candidates = Vec<Vec<(Opcode, Layout, Form)>>;
 fn candidates(sm: Sm) -> &'static Candidates {
     static BY_SM: [OnceLock<Candidates>; Sm::ALL.len()] =
         [const { OnceLock::new() }; Sm::ALL.len()];
-    BY_SM[sm as usize].get_or_init(|| {
+    BY_SM[sm.position()].get_or_init(|| {
         let mut by_code = vec![Vec::new(); 1 << CODE.width()];
         for &opcode in Opcode::VARIANTS {
             for layout in opcode.entry().layouts(sm) {

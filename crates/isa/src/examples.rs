@@ -4,8 +4,7 @@ use sassafras_sm::{RegFile, Sm};
 use strum::VariantArray;
 
 use crate::encode::first_fit;
-use crate::field::Form;
-use crate::field::{Field, File, Holds, Kind, Style, Usage};
+use crate::field::{Field, File, Form, Holds, Kind, Style, Usage};
 use crate::row::Layout;
 use crate::{Arg, Control, Guard, Instruction, Opcode, Operand, Reg, Sign, special};
 

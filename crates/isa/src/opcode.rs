@@ -271,7 +271,8 @@ pub enum Opcode {
     Bsync,
     /// `<- barrier, p [Reliable]`: the lanes leave the barrier.
     Break,
-    /// `d <- barrier [Clear]`, or `barrier <- b`
+    /// `d <- barrier [Clear]`; `barrier <- b`, a general register or an immediate; or
+    /// `barrier <- barrier`, which needs `Clear`. `Clear` also empties the source.
     Bmov,
     /// `<- number [Sync]`
     Bar,

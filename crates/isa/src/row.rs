@@ -10,10 +10,12 @@ use crate::{Instruction, Mod, Opcode, Operand, Reg};
 #[derive(Clone, Copy)]
 pub struct Versions(u32);
 
+const _: () = assert!(Sm::ALL.len() <= u32::BITS as usize);
+
 pub const fn with(features: Features) -> Versions {
     let (mut set, mut left) = (0, Sm::ALL);
     while let [sm, rest @ ..] = left {
-        (set, left) = (set | (sm.has(features) as u32) << *sm as u32, rest);
+        (set, left) = (set | (sm.has(features) as u32) << sm.position(), rest);
     }
     Versions(set)
 }
@@ -29,8 +31,9 @@ impl Versions {
         Self(self.0 & !with(features).0)
     }
 
+    #[inline]
     pub const fn include(self, sm: Sm) -> bool {
-        self.0 >> sm as u32 & 1 == 1
+        self.0 >> sm.position() & 1 == 1
     }
 }
 

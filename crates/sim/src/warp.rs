@@ -1,7 +1,7 @@
 //! Runs one warp: a path at a time, from one branch to the next.
 
-use sassafras_isa::INSTRUCTION_BYTES;
-use sassafras_sm::{Pipe, WARP_LANES};
+use sassafras_isa::{INSTRUCTION_BYTES, Reg};
+use sassafras_sm::{Features, Pipe, RegFile, WARP_LANES};
 use sassafras_workload::Work;
 
 use crate::exec::{Plan, Step};
@@ -15,6 +15,10 @@ use crate::timing::{Clock, Footprint, Issue, Timeline};
 use crate::{
     Banks, Counts, Fault, FaultKind, Kernel, Memory, Mode, Options, Sightings, Site, Stage, Usage,
 };
+
+/// Where ptxas's code keeps, from one warp to the next, whether it has cleared the convergence
+/// barriers. Here every warp is the first.
+const BARRIERS_CLEARED: Reg = Reg::new(RegFile::UR, 2);
 
 /// What all the workgroups of a run have in common.
 pub struct Launch<'a> {
@@ -114,6 +118,9 @@ impl Warp {
         let own = &mut self.threads;
         own.workgroup = workgroup;
         own.registers.reset();
+        if launch.kernel.sm.has(Features::CLEAR_BARRIERS_AT_START) {
+            own.registers[launch.kernel.layout.register(BARRIERS_CLEARED)] = Row::ZERO;
+        }
         own.local.reset();
         own.outputs.fill(if launch.kernel.mode == Mode::Strict { Row::POISON } else { Row::ZERO });
         if let Work::Quads(quads) = launch.work {

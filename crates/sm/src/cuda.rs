@@ -1,4 +1,13 @@
-//! Where the CUDA driver puts things for a kernel, as ptxas 12.9 reads them.
+//! What the CUDA driver and a kernel agree on, as ptxas 12.9's code and files show it.
+
+/// The workarounds that ptxas declares in a kernel's attributes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Fixes {
+    /// The value of `EIATTR_SW_WAR`, if the kernel has that attribute.
+    pub mask: Option<u32>,
+    /// Whether it has `EIATTR_SW2861232_WAR`.
+    pub ampere_flag: bool,
+}
 
 /// Byte offsets in constant bank 0, and the start of shared memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

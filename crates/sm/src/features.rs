@@ -29,21 +29,26 @@ bitflags::bitflags! {
         const EIGHT_BIT_FLOATS = 1 << 10;
         /// f32 arithmetic has a second pipe, beside the one that it shares with `IMAD`.
         const SECOND_FLOAT_PIPE = 1 << 11;
+        /// That second pipe also moves, selects and compares.
+        const SELECTS_ON_FLOAT_PIPE = 1 << 12;
+        /// A program starts by passing a full mask through all convergence barriers, which leaves
+        /// them clear. ptxas does it only while `UR2` is zero, and then sets that register.
+        const CLEAR_BARRIERS_AT_START = 1 << 13;
         /// `IMNMX` exists. Without it, a minimum is a comparison and a select.
-        const INTEGER_MIN_MAX = 1 << 16;
+        const INTEGER_MIN_MAX = 1 << 14;
         /// `IMAD.HI` exists. Without it, a high product is the upper half of `IMAD.WIDE`.
-        const HIGH_MULTIPLY = 1 << 17;
+        const HIGH_MULTIPLY = 1 << 15;
         /// Thread block clusters. A fence beyond the workgroup also needs `CGAERRBAR`.
-        const CLUSTERS = 1 << 18;
+        const CLUSTERS = 1 << 16;
         /// Additions, comparisons, selects and moves of 64-bit integers.
-        const WIDE_INTEGERS = 1 << 19;
+        const WIDE_INTEGERS = 1 << 17;
         /// f32 arithmetic on the uniform datapath.
-        const UNIFORM_FLOATS = 1 << 20;
+        const UNIFORM_FLOATS = 1 << 18;
         /// The encodings and names that changed at SM80.
-        const AMPERE_ENCODING = 1 << 21;
+        const AMPERE_ENCODING = 1 << 19;
         /// The encodings and names that changed at SM90.
-        const HOPPER_ENCODING = 1 << 22;
+        const HOPPER_ENCODING = 1 << 20;
         /// The encodings and names that changed at SM100.
-        const BLACKWELL_ENCODING = 1 << 23;
+        const BLACKWELL_ENCODING = 1 << 21;
     }
 }

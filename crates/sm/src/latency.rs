@@ -101,7 +101,6 @@ impl Sm {
             (RegFile::R | RegFile::P, Alu | Select | Vote, WideMultiply | WideLow) => 3,
             (RegFile::R | RegFile::P, _, WideMultiply | WideLow) => 2,
             (RegFile::R, Pair, _) | (RegFile::R, WideMultiply, Fma) => 2,
-
             (RegFile::UR, ToUniform, _) => 14,
             (RegFile::UR, Uniform, _) if is_late => 11,
             _ => 1,
@@ -151,6 +150,11 @@ impl Sm {
         }
     }
 
+    /// An estimate of the cycles for which f64 arithmetic holds its pipe.
+    pub fn double_cycles(self) -> u8 {
+        self.row().double_cycles
+    }
+
     /// The usual cycles until a pipe's result can be used, with memory accesses that hit a cache.
     /// It is an estimate for ordering instructions; no result depends on it.
     pub fn typical_latency(self, pipe: Pipe) -> u16 {
@@ -188,6 +192,27 @@ mod tests {
         assert_eq!(Sm::Sm90.read_after_write(RegFile::P, Pipe::Select, operand(Pipe::Select)), 4);
         assert_eq!(Sm::Sm120.read_after_write(RegFile::P, Pipe::Select, operand(Pipe::Select)), 5);
         assert_eq!(Sm::Sm90.read_after_write(RegFile::P, Pipe::Select, operand(Pipe::Vote)), 13);
+    }
+
+    /// So no gap needs padding, and the timing pass adds no instruction.
+    #[test]
+    fn every_distance_fits_one_stall() {
+        let pairs =
+            || Pipe::VARIANTS.iter().flat_map(|&a| Pipe::VARIANTS.iter().map(move |&b| (a, b)));
+        for &sm in Sm::ALL {
+            for &file in RegFile::ALL {
+                for (first, pipe) in pairs() {
+                    let read = |is_guard| {
+                        sm.read_after_write(file, first, Reader { pipe, is_guard })
+                            + sm.latency_margin()
+                    };
+                    let overwrites = [Sm::write_after_write, Sm::write_after_read]
+                        .map(|distance| distance(sm, file, first, pipe));
+                    let longest = overwrites.into_iter().fold(read(false).max(read(true)), u8::max);
+                    assert!(longest <= MAX_STALL, "{first:?} to {pipe:?} through {file:?} on {sm}");
+                }
+            }
+        }
     }
 
     #[test]

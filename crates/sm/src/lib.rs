@@ -13,7 +13,7 @@ mod occupancy;
 mod pipe;
 mod version;
 
-pub use cuda::CudaLayout;
+pub use cuda::{CudaLayout, Fixes};
 pub use features::Features;
 pub use file::{PerFile, RegFile};
 pub use latency::{MAX_STALL, SCOREBOARD_DELAY, SCOREBOARDS};

@@ -26,6 +26,7 @@ impl Sm {
     /// Resident warps for a shader that declares `gprs` registers and `shared_bytes` of shared memory.
     ///
     /// `threads` is the workgroup's size, or `None` for a graphics stage. Zero means no launch.
+    #[doc(hidden)]
     pub fn resident_warps(self, gprs: u32, threads: Option<u32>, shared_bytes: u32) -> u32 {
         let row = self.row();
         let per_part = GPRS_PER_LANE_OF_A_PART / gprs.max(1).next_multiple_of(GPR_GRANULE);
@@ -101,6 +102,7 @@ mod tests {
     fn shared_memory_and_the_workgroup_count_limit_warps() {
         assert_eq!(Sm::Sm86.resident_warps(16, Some(32), 0), 16);
         assert_eq!(Sm::Sm86.resident_warps(16, Some(128), 48 * 1024), 8);
+        assert_eq!(Sm::Sm87.resident_warps(16, Some(128), 48 * 1024), 12);
         assert_eq!(Sm::Sm75.resident_warps(16, Some(128), 65 * 1024), 0);
     }
 }

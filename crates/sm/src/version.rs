@@ -3,50 +3,67 @@
 use std::fmt;
 use std::str::FromStr;
 
-use serde::{Deserialize, Serialize};
-use strum::VariantArray;
-
 use crate::figures::Latencies;
-use crate::{CudaLayout, Features, MAX_GPRS, RegFile};
+use crate::{CudaLayout, Features, Fixes, MAX_GPRS, RegFile};
 
-/// A version of NVIDIA's streaming multiprocessor.
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    Default,
-    PartialEq,
-    Eq,
-    PartialOrd,
-    Ord,
-    Hash,
-    VariantArray,
-    Serialize,
-    Deserialize,
-)]
-#[non_exhaustive]
-pub enum Sm {
-    /// Volta (V100).
-    Sm70,
-    /// Turing (RTX 20, T4).
-    Sm75,
-    /// Ampere (A100).
-    Sm80,
-    /// Ampere (RTX 30).
-    #[default]
-    Sm86,
-    /// Ada (RTX 40, L4).
-    Sm89,
-    /// Hopper (H100, H200).
-    Sm90,
-    /// Blackwell (B200).
-    Sm100,
-    /// Blackwell (RTX 50).
-    Sm120,
+macro_rules! versions {
+    ($($(#[$attribute:meta])* $name:ident = $number:literal, $row:ident;)*) => {
+        /// A version of NVIDIA's streaming multiprocessor.
+        ///
+        /// Versions compare by their numbers. A later release may add one between two others.
+        // A cast shows the discriminant, so it is the number, which no new version can shift.
+        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        #[non_exhaustive]
+        pub enum Sm {
+            $($(#[$attribute])* $name = $number,)*
+        }
+
+        impl Sm {
+            /// Every supported version, by rising number.
+            pub const ALL: &'static [Self] = &[$(Self::$name,)*];
+        }
+
+        static ROWS: [Row; Sm::ALL.len()] = [$($row,)*];
+    };
 }
 
+versions! {
+    /// Volta (V100).
+    Sm70 = 70, SM70;
+    /// Turing (RTX 20, T4).
+    Sm75 = 75, SM75;
+    /// Ampere (A100).
+    Sm80 = 80, SM80;
+    /// Ampere (RTX 30).
+    #[default]
+    Sm86 = 86, SM86;
+    /// Ampere (Jetson Orin).
+    Sm87 = 87, SM87;
+    /// Ada (RTX 40, L4).
+    Sm89 = 89, SM89;
+    /// Hopper (H100, H200).
+    Sm90 = 90, SM90;
+    /// Blackwell (B200).
+    Sm100 = 100, SM100;
+    /// Blackwell (RTX 50).
+    Sm120 = 120, SM120;
+}
+
+/// Each version's place in [`Sm::ALL`], by its number. A cubin has one byte for the number.
+static POSITIONS: [u8; 256] = {
+    let (mut positions, mut at) = ([0; 256], 0);
+    while at < Sm::ALL.len() {
+        assert!(
+            at == 0 || Sm::ALL[at - 1].number() < Sm::ALL[at].number(),
+            "the numbers must rise"
+        );
+        positions[Sm::ALL[at] as usize] = at as u8;
+        at += 1;
+    }
+    positions
+};
+
 pub(crate) struct Row {
-    number: u32,
     features: Features,
     uniform_registers: u32,
     pub warps: u32,
@@ -56,11 +73,13 @@ pub(crate) struct Row {
     pub shared_reserve: u32,
     pub shared_granule: u32,
     cuda: CudaLayout,
+    fixes: Fixes,
+    /// The cycles for which f64 arithmetic holds a scheduler's pipe. It is an estimate.
+    pub double_cycles: u8,
     pub latencies: &'static Latencies,
 }
 
 const SM70: Row = Row {
-    number: 70,
     features: Features::BANK_OPERANDS.union(Features::CLEAR_BARRIER_FIRST),
     uniform_registers: 0,
     warps: 64,
@@ -69,10 +88,11 @@ const SM70: Row = Row {
     shared_reserve: 0,
     shared_granule: 256,
     cuda: CudaLayout::VOLTA,
+    fixes: Fixes { mask: Some(1), ampere_flag: false },
+    double_cycles: 4,
     latencies: &Latencies::VOLTA,
 };
 const SM75: Row = Row {
-    number: 75,
     features: SM70
         .features
         .union(Features::UNIFORM_DATAPATH)
@@ -83,10 +103,10 @@ const SM75: Row = Row {
     warps: 32,
     workgroups: 16,
     shared_kib: 64,
+    double_cycles: 64,
     ..SM70
 };
 const SM80: Row = Row {
-    number: 80,
     features: SM75
         .features
         .difference(Features::CLEAR_BARRIER_FIRST)
@@ -98,25 +118,32 @@ const SM80: Row = Row {
     shared_reserve: 1024,
     shared_granule: 128,
     cuda: CudaLayout::AMPERE,
+    fixes: Fixes { mask: None, ampere_flag: true },
+    double_cycles: 4,
     latencies: &Latencies::AMPERE,
     ..SM75
 };
 const SM86: Row = Row {
-    number: 86,
     features: SM80.features.union(Features::FAST_INT_TO_FLOAT).union(Features::SECOND_FLOAT_PIPE),
     warps: 48,
     workgroups: 16,
     shared_kib: 100,
+    double_cycles: 64,
     ..SM80
 };
+const SM87: Row = Row {
+    features: SM86.features.union(Features::CLEAR_BARRIERS_AT_START),
+    shared_kib: 164,
+    fixes: Fixes { mask: Some(2), ampere_flag: true },
+    ..SM86
+};
 const SM89: Row = Row {
-    number: 89,
     features: SM86.features.union(Features::EIGHT_BIT_FLOATS),
     workgroups: 24,
+    fixes: Fixes { mask: None, ampere_flag: false },
     ..SM86
 };
 const SM90: Row = Row {
-    number: 90,
     features: SM89
         .features
         .union(Features::VIMNMX)
@@ -128,11 +155,12 @@ const SM90: Row = Row {
     workgroups: 32,
     shared_kib: 228,
     cuda: CudaLayout::HOPPER,
+    fixes: Fixes { mask: Some(8), ampere_flag: false },
+    double_cycles: 2,
     latencies: &Latencies::HOPPER,
     ..SM89
 };
 const SM100: Row = Row {
-    number: 100,
     features: SM90
         .features
         .difference(Features::BANK_OPERANDS)
@@ -143,35 +171,36 @@ const SM100: Row = Row {
     ..SM90
 };
 const SM120: Row = Row {
-    number: 120,
-    features: SM100.features.union(Features::WIDE_INTEGERS).union(Features::UNIFORM_FLOATS),
+    features: SM100
+        .features
+        .union(Features::WIDE_INTEGERS)
+        .union(Features::UNIFORM_FLOATS)
+        .union(Features::SELECTS_ON_FLOAT_PIPE),
     warps: 48,
     workgroups: 24,
     shared_kib: 100,
+    fixes: Fixes { mask: Some(0), ampere_flag: false },
+    double_cycles: 64,
     latencies: &Latencies::CONSUMER_BLACKWELL,
     ..SM100
 };
 
 impl Sm {
-    /// Every supported version, oldest first.
-    pub const ALL: &'static [Self] = Self::VARIANTS;
+    /// The version's place in [`Self::ALL`].
+    #[doc(hidden)]
+    #[inline]
+    pub const fn position(self) -> usize {
+        POSITIONS[self as usize] as usize
+    }
 
+    #[inline]
     pub(crate) const fn row(self) -> &'static Row {
-        match self {
-            Self::Sm70 => &SM70,
-            Self::Sm75 => &SM75,
-            Self::Sm80 => &SM80,
-            Self::Sm86 => &SM86,
-            Self::Sm89 => &SM89,
-            Self::Sm90 => &SM90,
-            Self::Sm100 => &SM100,
-            Self::Sm120 => &SM120,
-        }
+        &ROWS[self.position()]
     }
 
     /// The number in the version's name: 86 for SM86.
     pub const fn number(self) -> u32 {
-        self.row().number
+        self as u32
     }
 
     /// The version with this number, if it is supported.
@@ -181,12 +210,14 @@ impl Sm {
 
     /// Whether the version has all of `features`.
     #[doc(hidden)]
+    #[inline]
     pub const fn has(self, features: Features) -> bool {
         self.row().features.contains(features)
     }
 
     /// How many registers `file` has, its zero register left out.
     #[doc(hidden)]
+    #[inline]
     pub const fn registers(self, file: RegFile) -> u32 {
         match file {
             RegFile::R => MAX_GPRS,
@@ -200,6 +231,7 @@ impl Sm {
 
     /// The number that encodes `RZ`, `URZ`, `PT` or `UPT`, where the file has such a register.
     #[doc(hidden)]
+    #[inline]
     pub const fn zero_register(self, file: RegFile) -> Option<u8> {
         match file {
             _ if self.registers(file) == 0 => None,
@@ -214,6 +246,12 @@ impl Sm {
     #[doc(hidden)]
     pub const fn cuda(self) -> CudaLayout {
         self.row().cuda
+    }
+
+    /// The hardware faults that a cubin says its code works around.
+    #[doc(hidden)]
+    pub const fn fixes(self) -> Fixes {
+        self.row().fixes
     }
 }
 
@@ -253,7 +291,15 @@ mod tests {
             assert_eq!(text.parse(), Ok(Sm::Sm86));
         }
         let refusal = "sm_52".parse::<Sm>().unwrap_err().to_string();
-        assert!(refusal.contains("70, 75, 80, 86, 89, 90, 100, 120"), "{refusal}");
+        assert!(refusal.contains("use one of 70, 75, 80, "), "{refusal}");
+    }
+
+    #[test]
+    fn a_cast_gives_the_number_in_the_name() {
+        for &sm in Sm::ALL {
+            assert_eq!(format!("{sm:?}"), format!("Sm{}", sm as u32));
+            assert_eq!(Sm::ALL[sm.position()], sm);
+        }
     }
 
     #[test]

@@ -59,7 +59,7 @@ fn bad_files_give_status_1() {
 fn bad_arguments_give_status_2() {
     let folder = with_typo();
     folder.refuses("compile", 2, &["FILE"]);
-    folder.refuses("compile add.ron --sm 87", 2, &["87"]);
+    folder.refuses("compile add.ron --sm 85", 2, &["85"]);
     folder.refuses("compile add.ron --skip-pass select", 2, &["select"]);
     folder.refuses("compile add.ron --spec wide=1", 2, &["the constant's number"]);
     folder.refuses("compile add.ron typo.ron --emit bin", 2, &["only one shader"]);

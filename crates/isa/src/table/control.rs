@@ -71,6 +71,8 @@ pub const ENTRIES: &[Entry] = &[
     entry(Opcode::Bmov, Pipe::BarrierMove, &[
         row("BMOV.32", 0x355, &[flag!(84, Clear, ".CLEAR")], &[DST, barrier(S0, 24)]),
         row("BMOV.32", 0x356, &[], &[barrier(D, 24), register(0, 32)]),
+        row("BMOV.32", 0x956, &[], &[barrier(D, 24), immediate(0, bits(32, 32))]),
+        row("BMOV.32", 0xf55, &[suffix(84, &[(&[Clear], 1, ".CLEAR")])], &[barrier(D, 16), barrier(S0, 24)]),
     ]),
     entry(Opcode::Bar, Pipe::Control, &[
         row("BAR", 0xb1d, &[suffix(0, &[(&[Sync], 0, ".SYNC")]), fixed!(80, 1, ".DEFER_BLOCKING").on(AMPERE)],

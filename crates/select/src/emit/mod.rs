@@ -13,7 +13,7 @@ use arrayvec::ArrayVec;
 use sassafras_ir::limits::MAX_LOCAL_BYTES;
 use sassafras_ir::{Block, Form, Function, Inst, Op, Pos, Problem, Shader, Source, vectors};
 use sassafras_isa::{
-    Arg, Control, Guard, INSTRUCTION_BYTES, Instruction, Mods, Opcode, Operand, Reg, Sign,
+    Arg, Control, Guard, INSTRUCTION_BYTES, Instruction, Mod, Mods, Opcode, Operand, Reg, Sign,
 };
 use sassafras_sm::{Features, RegFile};
 
@@ -63,6 +63,9 @@ pub fn emit(
         clears_barriers: target.sm.has(Features::CLEAR_BARRIER_FIRST)
             || shader.resources.barriers_spilled,
     };
+    if target.sm.has(Features::CLEAR_BARRIERS_AT_START) {
+        emitter.clear_all_barriers();
+    }
     emitter.set_up_frame(shader);
     emitter.emit_function(&shader.function);
     let mut entries = vec![0; shader.callees.len()];
@@ -168,6 +171,18 @@ impl Emitter<'_> {
             control: Control::default(),
         });
         self.code.last_mut().expect("an instruction was just pushed")
+    }
+
+    /// ptxas's workaround, without its test of `UR2`: our code keeps its own values in that register.
+    fn clear_all_barriers(&mut self) {
+        let last = self.target.sm.registers(RegFile::B) as u8 - 1;
+        let barrier = |index| [Reg::new(RegFile::B, index)];
+        self.push(Opcode::Bmov, Mods::NONE, &barrier(0), &[immediate(u32::MAX)]);
+        for from in 0..last {
+            let source = [register(RegFile::B, from)];
+            self.push(Opcode::Bmov, Mod::Clear, &barrier(from + 1), &source);
+        }
+        self.push(Opcode::Bmov, Mods::NONE, &barrier(last), &[immediate(0)]);
     }
 
     fn emit_inst(&mut self, inst: &Inst) {

@@ -119,7 +119,7 @@ fn ports(plan: &Plan, sm: Sm) -> (&'static [Port], u64) {
     let has_two_fmas = sm.has(Features::SECOND_FLOAT_PIPE);
     let is_integer = matches!(plan.instruction.opcode, Opcode::Imad | Opcode::Idp | Opcode::Viadd);
     match plan.pipe {
-        Select if sm == Sm::Sm120 => (&[Port::SecondFma, Port::Alu], 2),
+        Select if sm.has(Features::SELECTS_ON_FLOAT_PIPE) => (&[Port::SecondFma, Port::Alu], 2),
         Alu | Select | Vote | Pair => (&[Port::Alu], 2),
         Add64 | Compare64 => (&[Port::Alu], 4),
         Fma if has_two_fmas && !is_integer => (&[Port::SecondFma, Port::Fma], 2),
@@ -127,11 +127,7 @@ fn ports(plan: &Plan, sm: Sm) -> (&'static [Port], u64) {
         WideMultiply | WideLow | WideAddendHigh => (&[Port::Fma], 4),
         Half | HalfSelect | HalfToSingle if has_two_fmas => (&[Port::Fma], 2),
         Half | HalfSelect | HalfToSingle | HalfMma => (&[Port::SecondFma], 2),
-        Double => match sm {
-            Sm::Sm90 | Sm::Sm100 => (&[Port::Double], 2),
-            Sm::Sm70 | Sm::Sm80 => (&[Port::Double], 4),
-            _ => (&[Port::Double], 64),
-        },
+        Double => (&[Port::Double], sm.double_cycles().into()),
         UniformConstant => (&[Port::Uniform], 1),
         Constant => (&[Port::Constant], 8),
         Uniform | UniformMove | UniformVote | ToUniform | UniformLoad => (&[Port::Uniform], 2),

@@ -200,7 +200,7 @@ fn every_operation_gives_the_interpreter_s_texels() {
 #[test]
 fn handles_that_vary_take_turns_only_on_sm70() {
     for (seed, image) in (0..).zip(valid_images()).step_by(3) {
-        for sm in [Sm::Sm70, Sm::ALL[1 + seed as usize % 7]] {
+        for sm in [Sm::Sm70, Sm::ALL[1 + seed as usize % (Sm::ALL.len() - 1)]] {
             let code = check(image, seed, true, sm);
             let takes_turns = code.launch().shader.code.iter().any(|it| it.opcode == Opcode::Shfl);
             assert_eq!(takes_turns, sm == Sm::Sm70, "{}", code.listing());

@@ -87,7 +87,8 @@ fn shared_memory_ends_where_the_sm_s_does() {
         )
     };
     // From the table of compute capabilities in NVIDIA's CUDA programming guide.
-    for (sm, kib) in every_sm().zip([96, 64, 163, 99, 99, 227, 227, 99]) {
+    let limits: [u32; Sm::ALL.len()] = [96, 64, 163, 99, 163, 99, 227, 227, 99];
+    for (sm, kib) in every_sm().zip(limits) {
         using(kib * 256).run(Options::new(sm)).assert_results(|t| [t]);
         let error = refusal(&using(kib * 256 + 1), Options::new(sm));
         assert!(error.kind() == ErrorKind::Unsupported && error.position().is_some(), "{error}");

@@ -178,6 +178,24 @@ fn constant_offsets_reach_the_whole_bank() {
 }
 
 #[test]
+fn a_double_is_an_immediate_only_if_its_low_word_is_zero() {
+    for (literal, fits) in [(0.1_f64, false), (0.5, true)] {
+        let kernel = Kernel::straight(&format!(
+            r#"Store(At("out", 0), FAdd(ToF64(UToF("t")), F64({literal})))"#
+        ));
+        for sm in every_sm() {
+            let ran = kernel.run(Options::new(sm));
+            ran.assert_results(|t| {
+                let bits = (f64::from(t) + literal).to_bits();
+                [bits as u32, (bits >> 32) as u32]
+            });
+            let addend = ran.all(Opcode::Dadd).next().unwrap().sources[1].operand;
+            assert_eq!(matches!(addend, Operand::Imm(_)), fits, "{}", ran.listing());
+        }
+    }
+}
+
+#[test]
 fn an_immediate_leaves_the_first_slot_with_its_meaning() {
     type Reference = fn(u32, u32) -> u32;
     let cases: [(&str, Reference); 12] = [
@@ -226,6 +244,20 @@ fn the_end_of_a_kernel_has_the_bits_that_ptxas_gives_it() {
         let decoded = decode_all(sm, ran.compiled.code()).unwrap();
         assert_eq!(decoded.len(), words.len());
         assert_eq!(sassafras_isa::listing(sm, &decoded[..length]), ran.compiled.listing());
+    }
+}
+
+#[test]
+fn only_sm87_starts_by_clearing_its_barriers_as_ptxas_does() {
+    const WITHOUT_CONTROL: u128 = (1 << 105) - 1;
+    let passes = (0..15).map(|from| 0x7f55 | (from + 1) << 16 | from << 24 | 1 << 84);
+    let expected: Vec<u128> =
+        [0xffff_ffff_0000_7956].into_iter().chain(passes).chain([0x0f00_7956]).collect();
+    let kernel = Kernel::straight(r#"Store(At("out", 0), "t")"#);
+    for sm in every_sm() {
+        let ran = kernel.run_scheduled(Options::new(sm));
+        let found: Vec<_> = words(&ran).iter().map(|word| word & WITHOUT_CONTROL).collect();
+        assert_eq!(found.starts_with(&expected), sm == Sm::Sm87, "{}", ran.listing());
     }
 }
 
