@@ -40,6 +40,8 @@ pub enum Opcode {
     Lea,
     /// `d <- b`
     Iabs,
+    /// `d, p <- a, b, c [U32]`: `c` plus the distance between `a` and `b`.
+    Vabsdiff,
     /// `d <- a, b, p [U32 | U64 | S64]`: the minimum where `p` holds.
     Imnmx,
     /// As [`Self::Imnmx`].

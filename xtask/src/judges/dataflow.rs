@@ -72,7 +72,6 @@ impl Trace {
             Opcode::Ipa if instruction.mods.has(Mod::Centroid) => words_from("centroid", 0),
             Opcode::Ipa if instruction.mods.has(Mod::Pass) => words_from("linear", 0),
             Opcode::Ipa => words_from("flat", 0),
-
             Opcode::Ast => return self.store(immediate(instruction, 0), source(2)),
             Opcode::Mufu if instruction.mods.has(Mod::Rcp) => vec![format!("1/{}", source(0)[0])],
             Opcode::Fmul => {

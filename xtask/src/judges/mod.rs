@@ -35,11 +35,12 @@ enum Judge {
 }
 
 pub fn run(args: &Args) -> Result<()> {
-    let judge = match args.judge {
-        Judge::Table => table::judge,
-        Judge::Words => words::judge,
-        Judge::Cubin => cubin::judge,
-        Judge::Texture => texture::judge,
+    let seen = words::Seen::default();
+    let judge = |sm| match args.judge {
+        Judge::Table => table::judge(sm),
+        Judge::Words => words::judge(sm, &seen),
+        Judge::Cubin => cubin::judge(sm),
+        Judge::Texture => texture::judge(sm),
     };
     let versions = if args.sm.is_empty() { Sm::ALL } else { &args.sm };
     let verdicts: Vec<Result<String>> = versions.par_iter().map(|&sm| judge(sm)).collect();
@@ -51,5 +52,8 @@ pub fn run(args: &Args) -> Result<()> {
     }
     let failures = verdicts.iter().filter(|verdict| verdict.is_err()).count();
     ensure!(failures == 0, "{failures} of {} SM versions failed", versions.len());
-    Ok(())
+    match args.judge {
+        Judge::Words if versions == Sm::ALL => seen.check_complete(),
+        _ => Ok(()),
+    }
 }

@@ -3,10 +3,12 @@
 //! nvdisasm hides some bits that hardware reads, so only ptxas's words can confirm all 128.
 
 use std::collections::HashSet;
+use std::sync::Mutex;
 
 use anyhow::{Context, Result, ensure};
-use sassafras_isa::{decode_all, encode_all};
+use sassafras_isa::{Opcode, decode_all, encode_all};
 use sassafras_sm::{Features, Sm};
+use strum::VariantArray;
 
 use super::ptx::{self, Inputs};
 use crate::nvdisasm::check_listing;
@@ -21,6 +23,7 @@ const STATEMENTS: &[(&str, &str)] = &[
     ("# r, a;", "neg.s32 abs.s32 not.b32 popc.b32 clz.b32 brev.b32 bfind.s32 cvt.s32.s8"),
     ("# r, a, b, c;", "mad.lo.s32 bfe.s32 bfe.u32 prmt.b32 shf.l.wrap.b32 fma.rn.f32 fma.rz.ftz.sat.f32"),
     ("# R, A, b; # R, R, 3; add.u64 R, R, B;", "shl.b64 shr.u64 shr.s64"),
+    ("sad.# r, a, b, c; sad.# r, r, 77, a; sad.# r, r, b, 5;", "s32 u32"),
     ("mad.wide.# R, a, b, C;", "s32 u32"),
     ("add.s32 r, a, b; #.s32 r, r, c;", "min max"),
     ("setp.# p, a, b; selp.b32 r, b, c, p;", "lt.s32 ge.u32 eq.u32 ltu.f32 nan.f32 gt.ftz.f32"),
@@ -67,7 +70,36 @@ const LATER_STATEMENTS: &[(Features, (&str, &str))] = &[
     (Features::AMPERE_ENCODING, ("#.f16x2 r, a, b; cvt.rz.f16x2.f32 r, r, c;", "min max.NaN")),
 ];
 
-pub fn judge(sm: Sm) -> Result<String> {
+/// The opcodes that no statement above makes ptxas emit, on any version.
+#[rustfmt::skip]
+const UNSEEN: &[Opcode] = {
+    use Opcode::*;
+    &[
+        // `judge texture` has these.
+        Tex, Tld, Tld4, Txd, Txq, Suld, Sust, Sured,
+        // PTX cannot ask for these.
+        Ald, Ast, Ipa, Pixld, Kill, Fswzadd, Tmml, Suatom, SuatomCas,
+    ]
+};
+
+/// The opcodes in ptxas's code for the versions that have been judged.
+#[derive(Default)]
+pub struct Seen(Mutex<HashSet<Opcode>>);
+
+impl Seen {
+    /// Once all versions are judged, fails unless [`UNSEEN`] lists exactly the opcodes that are missing.
+    pub fn check_complete(self) -> Result<()> {
+        let seen = self.0.into_inner()?;
+        let (stale, missing): (Vec<Opcode>, Vec<Opcode>) = (Opcode::VARIANTS.iter())
+            .filter(|opcode| seen.contains(opcode) == UNSEEN.contains(opcode))
+            .partition(|opcode| seen.contains(opcode));
+        ensure!(missing.is_empty(), "no statement makes ptxas emit {missing:?}");
+        ensure!(stale.is_empty(), "ptxas emits {stale:?}, so `UNSEEN` must not list them");
+        Ok(())
+    }
+}
+
+pub fn judge(sm: Sm, seen: &Seen) -> Result<String> {
     let later = LATER_STATEMENTS.iter().filter(|(needs, _)| sm.has(*needs)).map(|(_, it)| it);
     let bodies: Vec<String> = (STATEMENTS.iter().chain(later))
         .flat_map(|(pattern, words)| words.split(' ').map(|word| pattern.replace('#', word)))
@@ -87,5 +119,6 @@ pub fn judge(sm: Sm) -> Result<String> {
         code.extend_from_slice(&kernel.code);
     }
     let count = check_listing(sm, &code)?;
+    seen.0.lock().expect("no judge panics while it holds the set").extend(&opcodes);
     Ok(format!("{count} of ptxas's words, with {} opcodes, decode and encode back", opcodes.len()))
 }

@@ -145,6 +145,9 @@ pub const ENTRIES: &[Entry] = &[
     entry(Opcode::Iabs, Pipe::Alu, &[
         row("IABS", 0x013, &[], &[DST, ONLY.style(Style::SignedHex)]).twin("UIABS", 0x04d, UNIFORM_FLOATS),
     ]),
+    entry(Opcode::Vabsdiff, Pipe::Alu, &[
+        row("VABSDIFF", 0x014, &[SIGNED], &[DST, CARRY_OUT, A, B, C]).on(NO_WIDE_INTEGERS),
+    ]),
 
     entry(Opcode::Imnmx, Pipe::Select, &[
         row("IMNMX", 0x017, &[SIGNED], MIN_MAX)

@@ -206,6 +206,13 @@ impl Planner<'_> {
         u32::from(!self.has(Mod::U32) && !self.has(Mod::U64)) << 31
     }
 
+    pub(super) fn vabsdiff(&mut self) -> Checked {
+        let (inputs, sign) = ([self.source(0)?, self.source(1)?, self.source(2)?], self.sign_bit());
+        self.write_map(inputs, move |[a, b, c]| (a ^ sign).abs_diff(b ^ sign).wrapping_add(c))?;
+        // Nothing says what this predicate holds.
+        self.write_undefined(1)
+    }
+
     pub(super) fn integer_extreme(&mut self, terms: usize) -> Checked {
         let first = self.sized(0)?;
         self.extreme_with(first, 1..terms)

@@ -114,6 +114,7 @@ impl Planner<'_> {
             Opcode::Idp => self.idp(),
             Opcode::Lea => self.lea(),
             Opcode::Iabs => self.unary(|bits| (bits as i32).unsigned_abs()),
+            Opcode::Vabsdiff => self.vabsdiff(),
             Opcode::Imnmx | Opcode::Vimnmx => self.integer_extreme(2),
             Opcode::Vimnmx3 => self.integer_extreme(3),
             Opcode::Viaddmnmx => self.viaddmnmx(),

@@ -149,6 +149,18 @@ fn accesses_are_aligned_and_in_bounds() {
 }
 
 #[test]
+fn a_distance_is_taken_in_its_type_and_added() {
+    let distances = |mods: &[Mod], from: i32| {
+        let sources = [THREAD.into(), imm(from as u32), THREAD.into()];
+        results(&[op(Opcode::Vabsdiff, mods, &[RESULT, PT], &sources)])
+    };
+    assert_eq!(distances(&[], 2), [2, 2, 2, 4]);
+    assert_eq!(distances(&[], -1), [1, 3, 5, 7]);
+    assert_eq!(distances(&[Mod::U32], -1), [u32::MAX; 4]);
+    assert_eq!(distances(&[], i32::MIN), [0, 2, 4, 6].map(|more| (1 << 31) + more));
+}
+
+#[test]
 fn floats_keep_denormals_unless_flushed_and_have_one_nan() {
     let sum = |mods: &[Mod], a, b| {
         results(&[mov(r(4), imm(a)), op(Opcode::Fadd, mods, &[RESULT], &[r(4).into(), imm(b)])])[0]
