@@ -61,6 +61,15 @@ const STATEMENTS: &[(&str, &str)] = &[
     ("mov.u32 r, %#; add.u32 r, r, a;", "laneid tid.z ctaid.x ctaid.z lanemask_lt"),
     ("again: div.u32 a, a, 3; setp.eq.u32 q, a, c; @q bra done; add.u32 r, r, a; setp.# p, a, b; @p bra again;
       done: shfl.sync.down.b32 r, r, 1, 31, -1;", "gt.u32"),
+    ("setp.lt.u32 p, a, b; @p bra skip;
+      again: div.u32 a, a, c; setp.eq.u32 q, a, c; @q bra done; setp.# p, a, b; @p bra again;
+      div.u32 a, b, a; div.u32 a, c, a; skip: div.u32 r, b, a; done: st.global.u32 [A], r;", "gt.u32"),
+    ("spin: atom.global.cas.b32 r, [A], 0, 1; setp.# p, r, 0; @p bra spin; setp.eq.u32 q, a, b; @q trap;", "ne.u32"),
+    ("mov.u64 R, %#; match.any.sync.b32 r, a, -1;", "clock64"),
+    ("# r, a, b;", "bmsk.clamp.b32 bmsk.wrap.b32 set.lt.f32.f32"),
+    ("#.s32 r, a, b; #.s32 r, r, c;", "min max"),
+    ("mov.u32 t, table; and.b32 u, a, #; add.u32 t, t, u; ld.const.u32 r, [t];
+      mul.lo.u32 r, r, r; add.u32 r, r, b; xor.b32 r, r, c;", "60"),
 ];
 
 /// Statements that only some versions have.
@@ -69,6 +78,18 @@ const LATER_STATEMENTS: &[(Features, (&str, &str))] = &[
     (Features::HALF_FUNCTIONS, ("#.approx.f32 r, a; #.approx.f16x2 r, r;", "tanh ex2")),
     (Features::AMPERE_ENCODING, ("#.f16x2 r, a, b; cvt.rz.f16x2.f32 r, r, c;", "min max.NaN")),
 ];
+
+/// Tests of a word's bits, which ptxas does at once, and more live predicates than the file holds.
+fn predicate_bodies() -> [String; 2] {
+    let for_each = |count, statement: &str| -> String {
+        (0..count).map(|at: u32| statement.replace('#', &at.to_string())).collect()
+    };
+    let bits = for_each(4, "and.b32 t, a, 1<<#; setp.ne.u32 p, t, 0; @p st.global.u32 [A+4*#], b;");
+    let set = for_each(9, "setp.lt.u32 v#, a, 1#0;");
+    let used = for_each(9, "@v# st.volatile.global.u32 [A+4*#], b;");
+    let repeat = "add.u32 b, b, 1; setp.lt.u32 p, b, c; @p bra again;";
+    [bits, format!(".reg .pred v<9>; {set} again: {used} {repeat}")]
+}
 
 /// The opcodes that no statement above makes ptxas emit, on any version.
 #[rustfmt::skip]
@@ -79,6 +100,8 @@ const UNSEEN: &[Opcode] = {
         Tex, Tld, Tld4, Txd, Txq, Suld, Sust, Sured,
         // PTX cannot ask for these.
         Ald, Ast, Ipa, Pixld, Kill, Fswzadd, Tmml, Suatom, SuatomCas,
+        // No short statement is known to ask for these, and the compiler emits none of them.
+        Collective, Endcollective, Depbar,
     ]
 };
 
@@ -103,6 +126,7 @@ pub fn judge(sm: Sm, seen: &Seen) -> Result<String> {
     let later = LATER_STATEMENTS.iter().filter(|(needs, _)| sm.has(*needs)).map(|(_, it)| it);
     let bodies: Vec<String> = (STATEMENTS.iter().chain(later))
         .flat_map(|(pattern, words)| words.split(' ').map(|word| pattern.replace('#', word)))
+        .chain(predicate_bodies())
         .collect();
     let kernels = bodies.iter().enumerate().map(|(index, body)| {
         ptx::kernel(&format!("lanes{index}"), Inputs::PerLane, body)
