@@ -81,6 +81,39 @@ fn a_load_at_the_bottom_of_a_loop_is_waited_for_at_the_top() {
     }
 }
 
+/// Asserts that a branch leads straight to a guard whose comparison comes just before that branch,
+/// and that the stalls between them cover the latency.
+#[track_caller]
+fn assert_stalls_across_a_branch(ran: &Ran, backward: bool) {
+    let code = ran.code();
+    let distance = code.iter().enumerate().find_map(|(at, branch)| {
+        let Operand::Target(to) = branch.sources.first()?.operand else { return None };
+        let guard = code[to as usize].guard.reg;
+        // On some targets the branch's own condition is copied from the uniform datapath in between.
+        let comparison = (at.saturating_sub(2)..at).find(|&it| writes(&code[it], guard))?;
+        let stalls = code[comparison..=at].iter().map(|it| it.control.stall);
+        (branch.opcode == Opcode::Bra && (to as usize <= at) == backward)
+            .then(|| stalls.sum::<u8>())
+    });
+    ran.assert_arose(distance.is_some());
+    assert!(distance >= Some(12), "{}", ran.listing());
+}
+
+#[test]
+fn a_comparison_at_the_bottom_of_a_loop_is_far_enough_from_a_guard_at_the_top() {
+    let mut kernel = Kernel::new(
+        r#"(end: Jump("loop", IAdd("t", 1), ULt("t", 0))),
+        (name: "loop", params: [("i", U32), ("low", Bool)],
+            body: [When("low", Store(At("out", 0), "i"))], end: If(ULt("i", "n"), "bottom", Return)),
+        (name: "bottom", body: [("j", IAdd("i", 1))], end: Jump("loop", "j", ULt("j", 9)))"#,
+    );
+    for sm in every_sm() {
+        let ran = kernel.with_n(20).run(Options::new(sm));
+        ran.assert_results(|t| [if t < 7 { 8 } else { 0 }]);
+        assert_stalls_across_a_branch(&ran, true);
+    }
+}
+
 #[test]
 fn the_shorter_arm_of_a_diamond_sets_the_stall_and_the_wait() {
     // The short arm is an empty block, and only the long one waits for the load itself.
@@ -99,6 +132,7 @@ fn the_shorter_arm_of_a_diamond_sets_the_stall_and_the_wait() {
             branch_targets(&ran)
                 .any(|(join, _)| !join.guard.reg.is_zero() && waits_on(join, scoreboard)),
         );
+        assert_stalls_across_a_branch(&ran, false);
     }
 }
 
