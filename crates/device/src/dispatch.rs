@@ -53,22 +53,35 @@ impl<'a> Dispatch<'a> {
     }
 
     /// Sets how many instructions the warps of one workgroup may issue on the simulator before the
-    /// kernel counts as hung; the default is 2²⁸.
+    /// kernel counts as hung; the default is 2²⁸. As on a GPU, nothing bounds the grid's total.
     pub fn step_limit(self, step_limit: u64) -> Self {
         Self { step_limit, ..self }
     }
 
     fn check(&self, kernel: &Kernel) -> Result<(), Error> {
-        let (given, needed, most) = (self.params.len(), kernel.param_bytes, Banks::BYTES);
+        let (given, needed) = (self.params.len(), kernel.param_bytes);
         if given < needed {
             let problem = format!("the kernel takes {needed} bytes of parameters, not {given}");
-            Err(Invalid.because(problem))
-        } else if given > most as usize || self.banks.iter().any(|bank| bank.bytes > most) {
-            Err(Invalid.because(format!("a constant bank has at most {most} bytes")))
-        } else if self.banks.iter().any(|bank| bank.number == 0) {
-            Err(Invalid.because("bank 0 holds the parameters"))
-        } else {
-            Ok(())
+            return Err(Invalid.because(problem));
+        }
+        check_bank_size(given)?;
+        self.banks.iter().try_for_each(|bank| check_bank(bank.number, bank.bytes as usize))
+    }
+}
+
+/// Refuses a bank that cannot be bound beside the parameters.
+pub(crate) fn check_bank(number: u8, bytes: usize) -> Result<(), Error> {
+    match number {
+        0 => Err(Invalid.because("bank 0 holds the parameters")),
+        _ => check_bank_size(bytes),
+    }
+}
+
+fn check_bank_size(bytes: usize) -> Result<(), Error> {
+    match bytes <= Banks::BYTES as usize {
+        true => Ok(()),
+        false => {
+            Err(Invalid.because(format!("a constant bank has at most {} bytes", Banks::BYTES)))
         }
     }
 }

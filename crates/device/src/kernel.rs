@@ -7,6 +7,7 @@ use sassafras_cubin as cubin;
 use sassafras_sim::{self as sim, Program, Stage};
 
 use crate::ErrorKind::{Invalid, Refused};
+use crate::dispatch::check_bank;
 use crate::gpu::Function;
 use crate::{Backend, Device, Error, simulator};
 
@@ -38,7 +39,7 @@ impl<'a> Code<'a> {
         Self { local_bytes, ..self }
     }
 
-    /// Binds the shader's own tables to a constant bank.
+    /// Binds the shader's own tables to a constant bank other than 0. A bank has at most 64 KiB.
     pub fn constants(mut self, bank: u8, words: &[u32]) -> Self {
         self.constants.push((bank, words.iter().flat_map(|word| word.to_le_bytes()).collect()));
         self
@@ -64,6 +65,7 @@ impl Device {
         if !self.is_simulator() {
             return Err(Refused.because("CUDA loads only cubins, not raw code"));
         }
+        code.constants.iter().try_for_each(|(bank, bytes)| check_bank(*bank, bytes.len()))?;
         let stage = Stage::Compute { workgroup: code.workgroup };
         let program = Program {
             shared_bytes: code.shared_bytes,
@@ -92,7 +94,7 @@ impl Device {
             Backend::Simulator(_) if kernel.sm != self.sm => {
                 return Err(Refused.because(format!("it is for {}, not {}", kernel.sm, self.sm)));
             }
-            Backend::Simulator(_) => self.decode(&simulator::program(kernel, workgroup))?,
+            Backend::Simulator(_) => self.decode(&Program::of_cubin(kernel, workgroup))?,
         };
         Ok(Kernel { loaded: loaded.into(), param_bytes: kernel.param_bytes() as usize })
     }

@@ -38,7 +38,7 @@ impl Launch {
     }
 
     /// Sets how long a GPU may take before the kernel counts as hung; the default is 10 seconds.
-    /// The simulator counts instructions instead.
+    /// The simulator allows each workgroup 2²⁴ instructions instead.
     #[must_use]
     pub fn timeout(self, timeout: Duration) -> Self {
         Self { timeout, ..self }
@@ -92,7 +92,7 @@ impl Launch {
         if !workload.uniforms.is_empty() || !workload.textures.is_empty() {
             return Err(Invalid.because("a cubin is launched without uniform blocks or textures"));
         }
-        if !workload.pointers.is_empty() {
+        if workload.holds_addresses {
             return Err(Invalid.because("a cubin is launched without addresses inside its data"));
         }
         Ok(grid)

@@ -56,8 +56,6 @@ pub use sassafras_sim::Channel;
 use sassafras_sim::Mode;
 pub use sassafras_sm::Sm;
 pub use sassafras_workload::{Compare, Filter, Format, Shape, Wrap};
-#[doc(hidden)]
-pub use simulator::program;
 
 use crate::gpu::Gpu;
 use crate::simulator::Simulator;

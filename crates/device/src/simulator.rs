@@ -4,21 +4,10 @@ use std::num::NonZero;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread;
 
-use sassafras_cubin as cubin;
-use sassafras_sim::{Fault, FaultKind, Kernel, Memory, Program, Stage};
+use sassafras_sim::{Fault, FaultKind, Kernel, Memory};
 
 use crate::dispatch::Bank;
 use crate::{Dispatch, Error, ErrorKind};
-
-/// A cubin's kernel as the simulator takes it.
-pub fn program(kernel: &cubin::Kernel, workgroup: [u32; 3]) -> Program<'_> {
-    Program {
-        shared_bytes: kernel.shared_bytes,
-        local_bytes: kernel.local_bytes,
-        constants: kernel.constants.iter().map(|(&bank, bytes)| (bank, &**bytes)).collect(),
-        ..Program::new(kernel.sm, &kernel.code, kernel.gprs, Stage::Compute { workgroup })
-    }
-}
 
 pub(crate) fn error(fault: Fault) -> Error {
     match fault.kind {

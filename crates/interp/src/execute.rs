@@ -6,6 +6,9 @@ use crate::fault::Stop;
 use crate::warp::{LANES, Warp, lanes};
 use crate::{Cause, Fault, Run};
 
+/// A jump may pass any number of values, so each so many count as one more instruction.
+const OPERANDS_PER_STEP: u64 = 32;
+
 /// The value of an operand that must be defined. `role` names it in the fault.
 pub(crate) fn need(
     warp: &Warp,
@@ -37,12 +40,12 @@ impl Run<'_> {
     }
 
     fn execute(&mut self, warp: &mut Warp, inst: &Inst) -> Result<(), Stop> {
-        self.group.steps += 1;
+        let function = self.function(warp);
+        let args = function.args(inst);
+        self.group.steps += 1 + args.len() as u64 / OPERANDS_PER_STEP;
         if self.group.steps > self.options.step_limit {
             return Err((warp.first_lane(), Cause::Hang(self.options.step_limit)));
         }
-        let function = self.function(warp);
-        let args = function.args(inst);
         match inst.op {
             Op::Arith(op) => {
                 let types = args.iter().map(|arg| function.type_of(arg.source));

@@ -15,6 +15,9 @@ pub enum Fault {
     Invalid(#[from] Problem),
     #[error("the workload does not fit the shader: {0}")]
     Mismatch(String),
+    /// The run would take too much time or memory.
+    #[error("{0}")]
+    Limit(String),
     #[error("{site}: {cause}")]
     Run { site: Box<Site>, cause: Cause },
 }

@@ -19,13 +19,12 @@ mod image;
 mod interface;
 mod memory;
 mod races;
-
 mod warp;
 
 pub use fault::{Cause, Fault, Site};
 use sassafras_ir::analysis::Flow;
 use sassafras_ir::{Form, Function, IdSet, Problem, Shader, Value, verify};
-use sassafras_workload::{Outcome, Work, Workload};
+use sassafras_workload::{Allowance, Outcome, Work, Workload, check_state};
 
 use crate::memory::Memory;
 use crate::races::Races;
@@ -34,7 +33,8 @@ use crate::warp::{Group, LANES, Warp};
 /// How strict a run is.
 #[derive(Clone, Copy, Debug)]
 pub struct Options {
-    /// How many instructions the warps of one workgroup may run before that counts as a hang.
+    /// How many instructions the warps of one workgroup may run before that counts as a hang. The whole
+    /// run has an [`Allowance`] too.
     pub step_limit: u64,
     /// Accept only what every GPU must compute bit for bit: a race is a fault, and the result of an
     /// approximate operation or of texture filtering is undefined.
@@ -86,6 +86,11 @@ pub fn run_with(shader: &Shader, workload: &Workload, options: Options) -> Resul
     })
 }
 
+/// A grid with one warp for each 32 vertices or fragments, and their number.
+fn in_warps(invocations: usize) -> ([u32; 3], Option<usize>) {
+    ([invocations.div_ceil(LANES) as u32, 1, 1], Some(invocations))
+}
+
 /// A function, with what is worked out once about it.
 struct Routine<'a> {
     function: &'a Function,
@@ -128,25 +133,26 @@ impl<'a> Run<'a> {
     }
 
     fn all_groups(&mut self) -> Result<(), Fault> {
-        let invocations = match &self.workload.work {
-            Work::Grid(grid) => return self.workgroups(*grid),
-            Work::Vertices { vertices, .. } => vertices.len(),
-            Work::Quads(quads) => quads.len() * 4,
+        let (grid, invocations) = match &self.workload.work {
+            Work::Grid(grid) => (*grid, None),
+            Work::Vertices { vertices, .. } => in_warps(vertices.len()),
+            Work::Quads(quads) => in_warps(quads.len() * 4),
         };
-        self.outputs = vec![None; invocations];
-        for first in (0..invocations).step_by(LANES) {
-            self.run_group(None, first..invocations.min(first + LANES))?;
-        }
-        Ok(())
-    }
+        let threads = self.shader.stage.threads().map_or(LANES, |threads| threads as usize);
+        let state_bytes = warp::state_bytes(self.shader, threads);
+        check_state(state_bytes).map_err(Fault::Limit)?;
+        let mut allowance = Allowance::new(self.options.step_limit, grid, state_bytes);
+        self.outputs = vec![None; invocations.unwrap_or(0)];
 
-    fn workgroups(&mut self, grid: [u32; 3]) -> Result<(), Fault> {
-        let threads = self.shader.stage.threads().unwrap_or_default() as usize;
-        let count: u128 = grid.into_iter().map(u128::from).product();
-        let [width, height, _] = grid.map(u128::from);
-        for number in 0..count {
+        let [width, height, depth] = grid.map(u128::from);
+        for number in 0..width * height * depth {
             let id = [number % width, number / width % height, number / width / height];
-            self.run_group(Some(id.map(|along| along as u32)), 0..threads)?;
+            let first = id[0] as usize * LANES;
+            match invocations {
+                None => self.run_group(Some(id.map(|along| along as u32)), 0..threads)?,
+                Some(all) => self.run_group(None, first..all.min(first + LANES))?,
+            }
+            allowance.spend(self.group.steps).map_err(Fault::Limit)?;
         }
         Ok(())
     }

@@ -45,6 +45,15 @@ impl Row {
     }
 }
 
+/// The most of the host's memory that a workgroup of so many `threads` can take.
+pub(crate) fn state_bytes(shader: &Shader, threads: usize) -> u64 {
+    let values: usize = shader.functions().map(|function| function.values.len()).sum();
+    let memory =
+        threads as u64 * u64::from(shader.local.bytes()) + u64::from(shader.shared.bytes());
+    (threads.div_ceil(LANES) * size_of::<Row>()) as u64 * values as u64
+        + memory * size_of::<Option<u8>>() as u64
+}
+
 /// When waiting lanes get their turn: at a position in the block order, and there the next
 /// iteration of each loop that has just ended, innermost first, before the block itself.
 type Turn = (u32, Reverse<u32>);

@@ -8,7 +8,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::{panic, thread};
 
-use sassafras_workload::Work;
+use sassafras_workload::{MAX_STATE_BYTES, Work};
 
 use crate::warp::Launch;
 use crate::workgroup::Workgroup;
@@ -76,10 +76,11 @@ impl Kernel {
         };
         let rest = queue.len() - 1;
         let shares = (steps.saturating_mul(rest) / INSTRUCTIONS_WORTH_A_THREAD).min(rest);
+        let threads = (threads.get() as u64).min(MAX_STATE_BYTES / self.state_bytes());
         thread::scope(|scope| {
             let work = || queue.drain(Workgroup::new(launch));
             let start = |_| thread::Builder::new().spawn_scoped(scope, work).ok();
-            let helpers: Vec<_> = (1..shares.min(threads.get() as u64)).map_while(start).collect();
+            let helpers: Vec<_> = (1..shares.min(threads)).map_while(start).collect();
             let own = queue.drain(own);
             let others = helpers.into_iter().map(|helper| helper.join());
             let others = others.map(|it| it.unwrap_or_else(|cause| panic::resume_unwind(cause)));

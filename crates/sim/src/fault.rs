@@ -48,7 +48,7 @@ pub struct Site {
 pub struct Fault {
     pub kind: FaultKind,
     pub message: String,
-    /// Absent only for [`FaultKind::Launch`].
+    /// Absent for [`FaultKind::Launch`], and where the run as a whole is too long.
     pub site: Option<Site>,
 }
 

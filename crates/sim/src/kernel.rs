@@ -3,7 +3,8 @@
 use std::fmt;
 
 use sassafras_isa::decode_all;
-use sassafras_sm::{MAX_GPRS, MAX_WORKGROUP_THREADS, Sm, WARP_LANES, gpr_cap};
+use sassafras_sm::{MAX_WORKGROUP_THREADS, Sm, WARP_LANES, gpr_cap};
+use sassafras_workload::check_state;
 
 use crate::exec::{Operation, Plan};
 use crate::registers::Layout;
@@ -11,8 +12,6 @@ use crate::{Banks, Fault, Mode, Program, Stage};
 
 /// The most local memory that a thread can have.
 const MAX_LOCAL_BYTES: u32 = 512 << 10;
-/// The most shared memory that a workgroup can have on any SM.
-const MAX_SHARED_BYTES: u32 = 227 << 10;
 
 /// The fields that [`Program`] also has mean the same.
 pub struct Kernel {
@@ -50,7 +49,7 @@ impl Kernel {
         let plan =
             |instruction| Plan::new(instruction, program, mode, &mut layout, &mut operations);
         let code = code.into_iter().map(plan).collect();
-        Ok(Self {
+        let kernel = Self {
             sm: program.sm,
             mode,
             stage: program.stage.clone(),
@@ -62,7 +61,9 @@ impl Kernel {
             layout,
             code,
             operations,
-        })
+        };
+        check_state(kernel.state_bytes()).map_err(Fault::launch)?;
+        Ok(kernel)
     }
 
     /// The constant banks for a launch of `grid`, with `params` in their place.
@@ -75,6 +76,14 @@ impl Kernel {
     /// The threads of a workgroup.
     pub(crate) fn threads(&self) -> u32 {
         self.workgroup.iter().product()
+    }
+
+    /// The host's memory that one workgroup takes. Strict mode keeps poison beside each word of memory.
+    pub(crate) fn state_bytes(&self) -> u64 {
+        let planes = if self.mode == Mode::Strict { 2 } else { 1 };
+        let warp = self.layout.bytes() + planes * u64::from(self.frame_bytes() * WARP_LANES);
+        u64::from(self.threads().div_ceil(WARP_LANES)) * warp
+            + planes * u64::from(self.shared_bytes)
     }
 
     pub(crate) fn has_cuda_constants(&self) -> bool {
@@ -103,8 +112,8 @@ fn check_limits(program: &Program, workgroup: [u32; 3]) -> Result<(), Fault> {
         return Err(Fault::launch("the workgroup has no threads"));
     }
     at_most("threads in a workgroup", threads, MAX_WORKGROUP_THREADS)?;
-    at_most("registers", program.gprs, gpr_cap(threads).min(MAX_GPRS))?;
+    at_most("registers", program.gprs, gpr_cap(threads))?;
     at_most("local bytes", program.local_bytes, MAX_LOCAL_BYTES)?;
-    at_most("shared bytes", program.shared_bytes, MAX_SHARED_BYTES)?;
+    at_most("shared bytes", program.shared_bytes, program.sm.max_shared_bytes())?;
     at_most("offset of the parameters", program.param_offset, Banks::BYTES)
 }

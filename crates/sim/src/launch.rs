@@ -3,13 +3,13 @@
 use std::sync::Arc;
 
 use sassafras_sm::WARP_LANES;
-use sassafras_workload::{Outcome, Work, Workload};
+use sassafras_workload::{Allowance, Outcome, Work, Workload};
 
 use crate::row::each;
 use crate::speed::Trace;
 use crate::warp::{Launch, Tally, first_lanes};
 use crate::workgroup::Workgroup;
-use crate::{Banks, Buffer, Fault, Kernel, Memory, Options, Program, Run, Stage, View};
+use crate::{Banks, Buffer, Fault, FaultKind, Kernel, Memory, Options, Program, Run, Stage, View};
 
 /// Runs `program` on `workload`. In strict mode it stops at the first thing that hardware would not
 /// be sure to do as written.
@@ -37,10 +37,16 @@ pub(crate) fn run_kernel(
     };
     let (mut workgroup, mut outputs) = (Workgroup::new(&launch), Vec::new());
     workgroup.common.trace = trace.take();
+    let mut allowance = Allowance::new(options.step_limit, grid, kernel.state_bytes());
     for id in workgroups(grid) {
         let threads = kernel.threads();
         let threads = invocations.map_or(threads, |all| threads.min(all - id[0] * threads));
-        workgroup.run(id, threads)?;
+        let steps = workgroup.run(id, threads)?;
+        allowance.spend(steps).map_err(|message| Fault {
+            kind: FaultKind::Hang,
+            message,
+            site: None,
+        })?;
         if invocations.is_some() {
             let warp = &workgroup.warps[0].threads;
             outputs.extend(each(first_lanes(threads)).map(|lane| warp.output(lane)));

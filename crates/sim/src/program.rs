@@ -44,6 +44,16 @@ impl<'a> Program<'a> {
         }
     }
 
+    /// A cubin's kernel, for workgroups of this size.
+    pub fn of_cubin(kernel: &'a sassafras_cubin::Kernel, workgroup: [u32; 3]) -> Self {
+        Self {
+            shared_bytes: kernel.shared_bytes,
+            local_bytes: kernel.local_bytes,
+            constants: kernel.constants.iter().map(|(&bank, bytes)| (bank, &**bytes)).collect(),
+            ..Self::new(kernel.sm, &kernel.code, kernel.gprs, Stage::Compute { workgroup })
+        }
+    }
+
     pub(crate) fn has_stack_pointer(&self) -> bool {
         self.param_offset != 0 && matches!(self.stage, Stage::Compute { .. })
     }
@@ -105,7 +115,8 @@ pub enum Mode {
 pub struct Options {
     pub mode: Mode,
     pub order: Order,
-    /// The instructions that a workgroup may issue before it is reported as hung.
+    /// The instructions that a workgroup may issue before it is reported as hung. The whole run has
+    /// an [`Allowance`](sassafras_workload::Allowance) too.
     pub step_limit: u64,
     /// Fill in [`Run::distances`].
     pub record_distances: bool,

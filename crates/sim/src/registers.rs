@@ -58,6 +58,11 @@ impl Layout {
         Self { files, first_constant: end, constants: Vec::new(), known: HashMap::new() }
     }
 
+    /// The size of a warp's rows.
+    pub fn bytes(&self) -> u64 {
+        (u64::from(self.first_constant) + self.constants.len() as u64) * size_of::<Row>() as u64
+    }
+
     /// Faults unless `first` can start an operand of `width` registers.
     pub fn check_operand(&self, first: Reg, width: usize, lanes: Lanes) -> Checked {
         let (index, usable) = (usize::from(first.index), self.files[first.file].len());

@@ -8,6 +8,7 @@ use crate::Buffer;
 
 /// Where one channel of a view comes from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Channel {
     /// The texel's red.
     R,

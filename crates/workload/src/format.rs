@@ -39,6 +39,7 @@ macro_rules! formats {
             }
 
             /// The width of each channel.
+            #[doc(hidden)]
             pub const fn bits(self) -> &'static [u32] {
                 match self {
                     $(Self::$name => &$bits,)*
@@ -120,6 +121,7 @@ impl Format {
     }
 
     /// The texel at the start of `bytes`.
+    #[doc(hidden)]
     pub fn decode(self, bytes: &[u8]) -> Texel {
         let mut rest =
             bytes[..self.bytes()].iter().rev().fold(0, |all, &byte| all << 8 | u128::from(byte));
@@ -131,8 +133,13 @@ impl Format {
         self.complete(texel)
     }
 
-    /// Stores `texel` at the start of `bytes`. A value that the format cannot hold is clamped.
-    pub fn encode(self, texel: Texel, bytes: &mut [u8]) {
+    /// Stores red, green, blue and alpha at the start of `bytes`. They are integers, or the bits of
+    /// `f32`s. A value that the format cannot hold is clamped.
+    ///
+    /// # Panics
+    ///
+    /// If `bytes` is shorter than [`Self::bytes`].
+    pub fn encode(self, texel: [u32; 4], bytes: &mut [u8]) {
         let channels = self.bits().iter().enumerate().rev();
         let all = channels.fold(0, |all: u128, (at, &bits)| {
             all << bits | u128::from(encode(self.number_of(at), bits, texel[at]) & largest(bits))

@@ -9,11 +9,13 @@
 mod cube;
 mod format;
 mod fragment;
+mod limits;
 mod texture;
 mod unit;
 
 pub use format::{Format, Number, Texel};
 pub use fragment::{Fragment, extrapolate};
+pub use limits::{Allowance, MAX_STATE_BYTES, check_state};
 use serde::{Deserialize, Serialize};
 pub use texture::{At, Compare, Filter, Sampler, Shape, Texture, Wrap};
 pub use unit::{Lookup, Sampled, Texels, Textures};
@@ -60,17 +62,8 @@ pub struct Workload {
     pub samplers: Vec<Sampler>,
     /// The contents of each [`Arg::Block`].
     pub blocks: Vec<Vec<u8>>,
-    /// Where the data holds a [`buffer_address`], plus any offset. A runner whose buffers lie
-    /// elsewhere must adjust those 8 bytes.
-    pub pointers: Vec<Pointer>,
-}
-
-/// A byte offset into one of a workload's buffers, uniform blocks or blocks of arguments.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Pointer {
-    InBuffer { index: usize, offset: usize },
-    InUniform { index: usize, offset: usize },
-    InBlock { index: usize, offset: usize },
+    /// Whether the data holds a [`buffer_address`]. A runner whose buffers lie elsewhere cannot run it.
+    pub holds_addresses: bool,
 }
 
 impl Workload {
@@ -84,7 +77,7 @@ impl Workload {
             textures: Vec::new(),
             samplers: Vec::new(),
             blocks: Vec::new(),
-            pointers: Vec::new(),
+            holds_addresses: false,
         }
     }
 
@@ -120,21 +113,6 @@ impl Workload {
             *end = offset + bytes.len();
             Some((offset, bytes))
         })
-    }
-
-    /// Replaces the address at each of [`Self::pointers`] by what `moved` makes of it. `None` if a
-    /// pointer lies outside its data, or `moved` gives none.
-    pub fn move_pointers(&mut self, moved: impl Fn(u64) -> Option<u64>) -> Option<()> {
-        for &pointer in &self.pointers {
-            let (data, offset) = match pointer {
-                Pointer::InBuffer { index, offset } => (self.buffers.get_mut(index)?, offset),
-                Pointer::InUniform { index, offset } => (self.uniforms.get_mut(index)?, offset),
-                Pointer::InBlock { index, offset } => (self.blocks.get_mut(index)?, offset),
-            };
-            let bytes = data.get_mut(offset..)?.first_chunk_mut()?;
-            *bytes = moved(u64::from_le_bytes(*bytes))?.to_le_bytes();
-        }
-        Some(())
     }
 }
 

@@ -24,17 +24,23 @@ pub struct Texture {
 
 /// Which axes an image has. An array is an image with several layers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub enum Shape {
+    /// Along x.
     D1,
-    /// It may be multisampled.
+    /// Along x and y. It may be multisampled.
     D2,
+    /// Along x, y and z.
     D3,
+    /// Six square layers for each cube.
     Cube,
+    /// A texel buffer, along x.
     Buffer,
 }
 
 impl Shape {
     /// How many of x, y and z tell texels apart.
+    #[doc(hidden)]
     pub const fn axes(self) -> usize {
         match self {
             Self::D1 | Self::Buffer => 1,
@@ -188,33 +194,52 @@ impl Sampler {
     }
 }
 
-/// In the order of `VkFilter`.
+/// How texels, or levels, are combined. The variants are in the order of `VkFilter`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub enum Filter {
+    /// The nearest one.
     Nearest,
+    /// The neighbours, weighted by their distance.
     Linear,
 }
 
 /// What lies outside an image, in the order of `VkSamplerAddressMode`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub enum Wrap {
+    /// The image again.
     Repeat,
+    /// The image again, with every other copy mirrored.
     Mirror,
+    /// The texel at the edge.
     Clamp,
+    /// The sampler's border colour.
     Border,
+    /// One mirrored copy below zero, and then the texel at the edge.
     MirrorOnce,
 }
 
-/// In the order of `VkCompareOp`, whose bits stand for less, equal and greater.
+/// When a reference passes against a texel, in the order of `VkCompareOp`.
+// The bits of a discriminant stand for less, equal and greater.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub enum Compare {
+    /// It never does.
     Never,
+    /// If it is less than the texel.
     Less,
+    /// If it equals the texel.
     Equal,
+    /// If it is at most the texel.
     LessOrEqual,
+    /// If it is greater than the texel.
     Greater,
+    /// If it differs from the texel, or either is NaN.
     NotEqual,
+    /// If it is at least the texel.
     GreaterOrEqual,
+    /// It always does.
     Always,
 }
 

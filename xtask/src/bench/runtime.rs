@@ -72,7 +72,7 @@ fn measure(sample: &Sample, sm: Sm) -> Result<[Timed; 2]> {
 fn time(cubin: &[u8], sample: &Sample) -> Result<Timed> {
     let kernel = sassafras_cubin::read(cubin)?.pop().context("the cubin has no kernel")?;
     let workgroup = kernel.workgroup.context("the kernel states no workgroup size")?;
-    let program = sassafras_device::program(&kernel, workgroup);
+    let program = sassafras_sim::Program::of_cubin(&kernel, workgroup);
     let (run, estimate) = sassafras_sim::estimate(&program, &sample.workload)?;
     sample.compare(&run.outcome, &sample.expected()).map_err(Error::msg)?;
 

@@ -37,7 +37,7 @@ impl Work {
         ensure!(kernel.gprs <= budget, "the kernel declares {} registers", kernel.gprs);
         ensure!(sample.shader.local.bytes() == 0, "a local array cannot be told from spills");
         let workgroup = kernel.workgroup.context("the kernel states no workgroup size")?;
-        let program = sassafras_device::program(&kernel, workgroup);
+        let program = sassafras_sim::Program::of_cubin(&kernel, workgroup);
         let run = sassafras_sim::run(&program, &sample.workload, &Options::default())?;
         sample.compare(&run.outcome, &sample.expected()).map_err(Error::msg)?;
 

@@ -43,7 +43,7 @@ fn compare(sm: Sm, case: &Case, kernel: &sassafras_cubin::Kernel) -> Result<()> 
         ensure!(run?.outcome == expected, "the results are not the interpreter's");
         Ok(())
     };
-    let program = sassafras_device::program(kernel, [THREADS, 1, 1]);
+    let program = sassafras_sim::Program::of_cubin(kernel, [THREADS, 1, 1]);
     check(sassafras_sim::run(&program, &workload, &options)).context("in ptxas's code")?;
     let compiled = compile(&Shader::from_ir(shader)?, &Options::new(sm).skip_pass("optimise"))?;
     check(simulate(&compiled, &workload, &options)).context("in our code")

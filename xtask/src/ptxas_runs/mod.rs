@@ -157,7 +157,7 @@ impl Case {
     fn simulate(&self, cubin: &[u8]) -> Result<Distances> {
         let kernel = sassafras_cubin::read(cubin)?.pop().context("the cubin has no kernel")?;
         let workgroup = kernel.workgroup.context("the kernel states no workgroup size")?;
-        let program = sassafras_device::program(&kernel, workgroup);
+        let program = sassafras_sim::Program::of_cubin(&kernel, workgroup);
         let mut sightings = Sightings::new();
         // ptxas relies on paths changing places only where one waits or yields, so no order is seeded.
         for order in [Order::TakenFirst, Order::FallthroughFirst] {

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use sassafras_ir::ron::{quote, unknown_name};
 use sassafras_ir::{Param, ParamType, Problem, Shader, Stage};
-use sassafras_workload::{Arg, Pointer, Work, Workload, buffer_address};
+use sassafras_workload::{Arg, Work, Workload, buffer_address};
 
 use super::data::{Data, Link, Sink};
 use super::{Element, InputError, Inputs, MAX_DATA_BYTES, Text};
@@ -271,17 +271,13 @@ impl<'a> Binder<'a> {
             false => self.handle(name)?.to_le_bytes().into(),
         };
         let workload = &mut self.bound.workload;
-        let (data, pointer) = match home {
-            Home::Buffer(index) => {
-                (&mut workload.buffers[index], Pointer::InBuffer { index, offset })
-            }
-            Home::Uniform(index) => {
-                (&mut workload.uniforms[index], Pointer::InUniform { index, offset })
-            }
-            Home::Block(index) => (&mut workload.blocks[index], Pointer::InBlock { index, offset }),
+        let data = match home {
+            Home::Buffer(index) => &mut workload.buffers[index],
+            Home::Uniform(index) => &mut workload.uniforms[index],
+            Home::Block(index) => &mut workload.blocks[index],
         };
         data[offset..][..bytes.len()].copy_from_slice(&bytes);
-        workload.pointers.extend(is_address.then_some(pointer));
+        workload.holds_addresses |= is_address;
         Ok(())
     }
 }

@@ -85,6 +85,24 @@ fn a_launch_must_fit_its_kernel() {
 }
 
 #[test]
+fn constants_must_fit_a_bank_of_their_own() {
+    let exit = encode_all(SM, &[instruction(Opcode::Exit, &[], &[always()])]).unwrap();
+    let load = |bank, words| {
+        let code = Code::new(&exit, 8, [1; 3]).constants(bank, &vec![0; words]);
+        Device::simulator(SM).load(&code).err().map(|error| error.kind())
+    };
+    let invalid = Some(ErrorKind::Invalid);
+    assert_eq!([load(3, 1 << 14), load(3, 1 << 14 | 1), load(0, 1)], [None, invalid, invalid]);
+}
+
+/// The crate promises that any thread may use any of these.
+const _: fn() = || {
+    fn shared<T: Send + Sync>() {}
+    shared::<(Device, Allocation, crate::Kernel, Handle, Error)>();
+    shared::<(Code, Dispatch, Launch, Image, View, Sampler)>();
+};
+
+#[test]
 fn a_missing_driver_is_unavailable() {
     let library = tempfile::tempdir().unwrap().path().join("absent");
     assert_eq!(Gpu::open(library.as_ref()).err().unwrap().kind(), ErrorKind::Unavailable);

@@ -249,6 +249,36 @@ fn an_endless_loop_is_a_hang() {
 }
 
 #[test]
+fn a_small_shader_cannot_demand_a_huge_run() {
+    let run = |declarations: &str, grid| {
+        let text = format!("Shader(version: 1, stage: Compute(32), {declarations} blocks: [()])");
+        let options = Options { step_limit: 1000, ..Options::default() };
+        match run_with(&ron::read(&text).unwrap(), &Workload::new(Work::Grid(grid)), options) {
+            Err(Fault::Limit(message)) => message,
+            other => other.map(|_| String::new()).unwrap(),
+        }
+    };
+    assert_eq!(run("", [100, 1, 1]), "");
+    assert!(run("", [u32::MAX; 3]).contains("more than 64000 instructions"));
+    assert!(run(r#"local: [("a", U32, 16384)],"#, [100, 1, 1]).contains("more than 64000"));
+}
+
+#[test]
+fn a_jump_with_many_arguments_counts_as_several_instructions() {
+    let run = |count| {
+        let mut k = Kernel::new(1);
+        k.options.step_limit = 100;
+        let next = k.b.new_block();
+        let args: Vec<Source> =
+            (0..count).map(|_| k.b.block_param(next, Type::U32)).map(|_| 0u32.into()).collect();
+        k.b.jump(next, &args);
+        k.b.switch_to(next);
+        k.run(0u32).is_ok()
+    };
+    assert_eq!([100, 4000].map(run), [true, false]);
+}
+
+#[test]
 fn the_order_of_atomics_must_not_reach_an_exact_result() {
     let count = |mut k: Kernel| {
         k.b.shader.shared.add("count", 4, None);

@@ -148,11 +148,11 @@ impl Request<'_> {
             texture.extent(level).map(|side| (level < texture.levels).then_some(side));
         let (layers, levels) = (texture.layers, Some(texture.levels));
         Some(match texture.shape {
-            Shape::Buffer => [width, None, None, levels],
             Shape::D1 => [width, Some(layers), None, levels],
             Shape::D2 => [width, height, Some(layers), levels],
             Shape::D3 => [width, height, depth, levels],
             Shape::Cube => [width, height, Some(layers / 6), levels],
+            _ => [width, None, None, levels],
         })
     }
 }

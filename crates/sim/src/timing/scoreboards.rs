@@ -13,6 +13,9 @@ use crate::FaultKind;
 use crate::fault::{Checked, blame, fail};
 use crate::row::Lanes;
 
+/// Up to this many instructions in flight are each kept apart, for `DEPBAR` to count.
+const LONG_LIST: usize = 128;
+
 /// Whether an instruction of pipe `first` writes its results before a later one of `second` does.
 fn writes_in_order(first: Pipe, second: Pipe) -> bool {
     first == second && matches!(first, Pipe::Shared | Pipe::Special | Pipe::System | Pipe::Double)
@@ -174,10 +177,17 @@ impl Pending {
     }
 
     /// Adds `flight` as the newest. An older run of its instruction is folded in, so that a loop
-    /// that never waits does not grow the list.
+    /// that never waits does not grow the list. Once the list is long, so is any older instruction
+    /// that this one outlasts in every way, so that unrolled code does not grow it either.
     fn add(&mut self, mut flight: Flight) {
+        let is_long = self.flights.len() > LONG_LIST;
+        let is_outlasted = |old: &Flight| {
+            (old.pipe, old.read_scoreboard, old.write_scoreboard)
+                == (flight.pipe, flight.read_scoreboard, flight.write_scoreboard)
+                && old.lanes & !flight.lanes == 0
+        };
         let is_same = |old: &Flight| {
-            old.index == flight.index
+            (old.index == flight.index || is_long && is_outlasted(old))
                 && old.unread == flight.unread
                 && old.unwritten == flight.unwritten
         };

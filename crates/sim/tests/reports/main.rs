@@ -6,6 +6,7 @@ mod divergence;
 mod floats;
 mod graphics;
 mod images;
+mod limits;
 mod speed;
 mod timing;
 mod values;
