@@ -1,11 +1,9 @@
 //! `cargo xtask lint`: the usual linters and type checkers, on all source that is not Rust.
 
-use std::ffi::OsStr;
-use std::path::{Path, PathBuf};
-
 use anyhow::{Context, Result, ensure};
 use xshell::{Shell, cmd};
 
+use crate::sources;
 use crate::tools::{LINTERS, PYTHON, WGPU};
 
 pub fn run() -> Result<()> {
@@ -16,8 +14,8 @@ pub fn run() -> Result<()> {
     let imported = WGPU.path()?.with_file_name("");
     shell.set_var("PYTHONPATH", std::env::join_paths([wheels, &imported])?);
     let (ruff, tidy) = (wheels.join("bin/ruff"), wheels.join("clang_tidy/data/bin/clang-tidy"));
-    let (scripts, programs) = (&sources(crate::root(), "py")?, &sources(crate::root(), "c")?);
-    let (deno, pages) = (&wheels.join("bin/deno"), &sources(crate::root(), "js")?);
+    let (scripts, programs) = (&sources("py")?, &sources("c")?);
+    let (deno, pages) = (&wheels.join("bin/deno"), &sources("js")?);
     shell.set_var("DENO_DIR", crate::root().join("target/deno"));
     shell.set_var("DENO_NO_UPDATE_CHECK", "1");
     let runs = [
@@ -42,15 +40,4 @@ pub fn run() -> Result<()> {
         pages.len()
     );
     Ok(())
-}
-
-/// The files with an extension, outside hidden folders and those that cargo builds in.
-fn sources(root: &Path, extension: &str) -> Result<Vec<PathBuf>> {
-    let is_ours = |name: &OsStr| name != "target" && !name.as_encoded_bytes().starts_with(b".");
-    let walk = walkdir::WalkDir::new(root).min_depth(1).sort_by_file_name().into_iter();
-    let paths = walk.filter_entry(|it| is_ours(it.file_name())).map(|it| Ok(it?.into_path()));
-    let mut paths = paths.collect::<Result<Vec<_>>>()?;
-    paths.retain(|path| path.extension().is_some_and(|it| it == extension));
-    ensure!(!paths.is_empty(), "there is no .{extension} file");
-    Ok(paths)
 }

@@ -7,6 +7,7 @@ mod c_api;
 mod checks;
 mod corpus;
 mod fuzz;
+mod fuzz_readers;
 mod hw_test;
 mod judges;
 mod lavapipe;
@@ -20,11 +21,11 @@ mod tools;
 #[cfg(unix)]
 mod vulkan;
 
-use std::ffi::OsString;
-use std::path::Path;
+use std::ffi::{OsStr, OsString};
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use clap::Parser;
 
 /// Builds, checks and measures sassafras.
@@ -49,6 +50,8 @@ enum Task {
     JudgeSim(ptxas_runs::Args),
     /// Runs random programs on the simulator and the interpreter, and shrinks those that differ.
     Fuzz(fuzz::Args),
+    /// Runs cargo-fuzz on the readers of RON, SPIR-V, cubins, raw code and pipeline caches.
+    FuzzReaders(fuzz_readers::Args),
     /// Uses the pages of `--emit html` in headless Chromium, and leaves screenshots in `target/page`.
     Page,
     /// Plants faults in allocated code, and fails if the checker misses one that changes a result.
@@ -88,6 +91,7 @@ impl Task {
             Self::Matrix(args) => matrix::run(&args),
             Self::JudgeSim(args) => ptxas_runs::run(&args),
             Self::Fuzz(args) => fuzz::run(&args),
+            Self::FuzzReaders(args) => fuzz_readers::run(&args),
             Self::Page => page::run(),
             Self::Plant(args) => plant::run(&args),
             Self::HwTest(args) => hw_test::run(&args),
@@ -109,6 +113,17 @@ impl Task {
 /// The top folder of the repository.
 fn root() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("xtask is a folder of the repository")
+}
+
+/// The repository's files with an extension, outside hidden folders and those that cargo builds in.
+fn sources(extension: &str) -> Result<Vec<PathBuf>> {
+    let is_ours = |name: &OsStr| name != "target" && !name.as_encoded_bytes().starts_with(b".");
+    let walk = walkdir::WalkDir::new(root()).min_depth(1).sort_by_file_name().into_iter();
+    let paths = walk.filter_entry(|it| is_ours(it.file_name())).map(|it| Ok(it?.into_path()));
+    let mut paths = paths.collect::<Result<Vec<_>>>()?;
+    paths.retain(|path| path.extension().is_some_and(|it| it == extension));
+    ensure!(!paths.is_empty(), "there is no .{extension} file");
+    Ok(paths)
 }
 
 fn main() -> ExitCode {

@@ -37,20 +37,24 @@ impl Cache {
         self.entries.lock().insert(key, executable);
     }
 
+    pub fn entries(&self) -> Entries {
+        self.entries.lock().clone()
+    }
+
     pub fn merge(&self, other: &Self) {
-        let entries = other.entries.lock().clone();
+        // Copied first, so that no two locks are held at once.
+        let entries = other.entries();
         self.entries.lock().extend(entries);
     }
 
     /// Valid data of at most `limit` bytes, and whether it has every entry. It is
     /// empty if not even the header fits.
     pub fn data(&self, limit: usize) -> (Vec<u8>, bool) {
-        let all = self.entries.lock().clone();
+        let all = self.entries();
         let mut entries: Vec<(&Key, &Executable)> =
             all.iter().map(|(key, it)| (key, &**it)).collect();
         loop {
-            let body = rmp_serde::to_vec(&entries).expect("entries are plain data");
-            let data = [&self.header, &Sha256::digest(&body)[..], &body].concat();
+            let data = self.seal(&encode(&entries));
             if data.len() <= limit {
                 return (data, entries.len() == all.len());
             } else if entries.is_empty() {
@@ -63,6 +67,15 @@ impl Cache {
             entries.truncate(entries.len() / 2);
         }
     }
+
+    /// Puts the header and the checksum before encoded entries.
+    pub fn seal(&self, body: &[u8]) -> Vec<u8> {
+        [&self.header, &Sha256::digest(body)[..], body].concat()
+    }
+}
+
+pub fn encode(entries: &[(&Key, &Executable)]) -> Vec<u8> {
+    rmp_serde::to_vec(entries).expect("entries are plain data")
 }
 
 fn decode(data: &[u8]) -> Option<Entries> {

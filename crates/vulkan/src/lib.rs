@@ -11,12 +11,12 @@
 //! | [`record`], [`command`], [`queue`], [`sync`] | recording work, and doing it on the queue's thread |
 
 mod api;
-mod cache;
+pub mod cache;
 mod command;
 mod descriptor;
 mod device;
 mod error;
-mod executable;
+pub mod executable;
 mod image;
 mod memory;
 mod physical;
