@@ -229,6 +229,18 @@ impl Signature {
 }
 
 impl Arith {
+    /// Roughly how many machine instructions it takes on operands of type `ty`, if that is many, and
+    /// else 1. Passes bound the growth of code with it.
+    pub fn expanded_length(self, ty: Type) -> usize {
+        use Arith::*;
+        match (self, ty) {
+            (UDiv | URem | SDiv | SRem, Type::U64) => 100,
+            (UDiv | URem | SDiv | SRem, _) | (UMulHigh | SMulHigh, Type::U64) => 20,
+            (FDiv | Rcp | Sqrt | Rsqrt, Type::F64) => 30,
+            _ => 1,
+        }
+    }
+
     #[doc(hidden)]
     pub const fn signature(self) -> Signature {
         use Arith::*;

@@ -2,7 +2,7 @@
 
 use sassafras_sm::Pipe;
 
-use crate::Opcode;
+use crate::{Mod, Mods, Opcode};
 
 /// Memory that a shader can change.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -30,9 +30,10 @@ pub enum Effect {
 
 impl Opcode {
     /// An instruction of a unit that has effects is a boundary unless it is listed here.
-    pub fn effect(self) -> Effect {
+    pub fn effect(self, mods: Mods) -> Effect {
         use Opcode::*;
         match self {
+            Ldg if mods.has(Mod::Constant) => Effect::None,
             Ldg | Suld => Effect::Reads(Memory::Global),
             Lds => Effect::Reads(Memory::Shared),
             Ldl => Effect::Reads(Memory::Local),

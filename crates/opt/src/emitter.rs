@@ -1,6 +1,5 @@
 //! Builds a function, and remembers enough of each value to simplify and to reuse it.
 
-use std::collections::hash_map::Entry;
 use std::hash::BuildHasher;
 
 use arrayvec::ArrayVec;
@@ -56,6 +55,14 @@ pub(crate) struct Node {
     pub has_offset: bool,
     /// For a `Bool`: a block below which it is false, and one below which it is true.
     decided_in: [Option<Block>; 2],
+    /// The newest value of the first expression that had this as its newest operand.
+    reader: Option<Value>,
+}
+
+impl Node {
+    fn new(expression: Option<Expression>, facts: Facts, block: Block, has_offset: bool) -> Self {
+        Self { expression, facts, block, has_offset, decided_in: [None; 2], reader: None }
+    }
 }
 
 pub(crate) struct Emitter<'a> {
@@ -70,7 +77,8 @@ pub(crate) struct Emitter<'a> {
     /// How many rules are being applied inside each other.
     pub nesting: u32,
     pub nodes: IdVec<Value, Node>,
-    /// The newest value with each digest. A rare collision only hides an older one.
+    /// The newest value with each digest, among the expressions that are no node's `reader`. Most are,
+    /// which spares a large function a miss of the cache for each. A rare collision only hides a value.
     numbers: FxHashMap<u32, Value>,
 }
 
@@ -90,7 +98,7 @@ impl<'a> Emitter<'a> {
             mode: FloatMode::empty(),
             nesting: 0,
             nodes: IdVec::with_capacity(old.values.len()),
-            numbers: FxHashMap::with_capacity_and_hasher(old.values.len() / 2, Default::default()),
+            numbers: FxHashMap::with_capacity_and_hasher(old.values.len() / 8, Default::default()),
         }
     }
 
@@ -106,9 +114,7 @@ impl<'a> Emitter<'a> {
 
     /// A value of the current block, which no expression defines.
     pub fn new_value(&mut self, ty: Type, facts: Facts) -> Value {
-        let block = self.block;
-        let decided_in = [None; 2];
-        self.nodes.push(Node { expression: None, facts, block, has_offset: false, decided_in });
+        self.nodes.push(Node::new(None, facts, self.block, false));
         self.out.values.push(ty)
     }
 
@@ -141,24 +147,39 @@ impl<'a> Emitter<'a> {
 
     /// The value of an expression that no rule simplifies: an earlier one, or a new instruction's.
     pub fn number(&mut self, expression: Expression, ty: Type, facts: Facts) -> Source {
-        let key = expression.in_order();
-        let entry = self.numbers.entry(digest(key));
-        if let Entry::Occupied(found) = &entry
-            && let Node { expression: Some(known), block, .. } = &self.nodes[*found.get()]
-            && known.in_order() == key
-            && self.tree.dominates_current(*block)
-        {
-            let value = *found.get();
+        if let Some(value) = self.find_or_announce(&expression) {
             return self.refined(value.into());
         }
-        entry.insert_entry(Value::from_index(self.nodes.len()));
         let Expression { op, mode, args } = expression;
         let (block, has_offset) = (self.block, self.may_have_offset(op, args));
-        let (expression, decided_in) = (Some(expression), [None; 2]);
-        self.nodes.push(Node { expression, facts, block, has_offset, decided_in });
+        self.nodes.push(Node::new(Some(expression), facts, block, has_offset));
         let (value, args) = (self.out.values.push(ty), &args[..op.signature().operands.len()]);
         self.out.append(block, Op::Arith(op), &[value], args, self.pos).float = mode;
         value.into()
+    }
+
+    /// An available value of the expression. If there is none, the next value is recorded as one.
+    fn find_or_announce(&mut self, expression: &Expression) -> Option<Value> {
+        let (key, next) = (expression.in_order(), Value::from_index(self.nodes.len()));
+        let is_equal = |nodes: &IdVec<Value, Node>, value: Value| {
+            nodes[value].expression.as_ref().is_some_and(|known| known.in_order() == key)
+        };
+        let newest = expression.args.iter().filter_map(|arg| arg.value()).max();
+        if let Some(newest) = newest
+            && self.nodes[newest].reader.is_none_or(|reader| is_equal(&self.nodes, reader))
+        {
+            let found = self.nodes[newest].reader.filter(|&reader| self.is_available(reader));
+            self.nodes[newest].reader = found.or(Some(next));
+            return found;
+        }
+        let known = self.numbers.entry(digest(key)).or_insert(next);
+        let is_found = *known != next
+            && is_equal(&self.nodes, *known)
+            && self.tree.dominates_current(self.nodes[*known].block);
+        if !is_found {
+            *known = next;
+        }
+        is_found.then_some(*known)
     }
 
     pub fn is_available(&self, value: Value) -> bool {

@@ -20,7 +20,7 @@ const MAX_PREDICATES: u32 = 2;
 /// `ceiling` gives, for a function that needs so many registers, how many it may have.
 pub(crate) fn hoist(function: &mut Function, flow: &Flow, ceiling: impl Fn(u32) -> u32) {
     let loops = &flow.loops;
-    let Pressure { weights, peaks, .. } = Pressure::new(function, flow);
+    let Some(Pressure { weights, peaks, .. }) = Pressure::new(function, flow) else { return };
     let ceiling = ceiling(peaks.values().copied().max().unwrap_or(0));
     let mut needs = IdVec::filled(loops.all().len(), 0);
     for &block in loops.order() {

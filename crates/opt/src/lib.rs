@@ -27,7 +27,6 @@ mod unroll;
 mod warps;
 
 use sassafras_ir::analysis::{Cfg, Flow};
-use sassafras_ir::limits::MAX_INSTRUCTIONS;
 use sassafras_ir::{Function, Op, Shader};
 use sassafras_sm::{RESERVED_GPRS, Sm};
 
@@ -160,12 +159,6 @@ struct Work<'a> {
 }
 
 fn each_function(shader: &mut Shader, mut pass: impl FnMut(&mut Work)) {
-    let blocks = shader.functions().flat_map(|function| function.blocks.values());
-    let size: usize = blocks.map(|block| block.insts.len()).sum();
-    // Rules can make a few instructions of one, and the result must still be a valid shader.
-    if size > MAX_INSTRUCTIONS / 8 {
-        return;
-    }
     let mut allowance = UNROLLING_ALLOWANCE;
     for index in 0..=shader.callees.len() {
         let function = std::mem::take(place(shader, index));

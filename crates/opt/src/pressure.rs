@@ -28,7 +28,8 @@ pub(crate) struct Pressure {
 }
 
 impl Pressure {
-    pub fn new(function: &Function, flow: &Flow) -> Self {
+    /// `None` if too much is live to go through it all.
+    pub fn new(function: &Function, flow: &Flow) -> Option<Self> {
         let weight = |&ty: &Type| if ty == Type::Bool { 0 } else { ty.words() as u32 };
         let mut weights: IdVec<Value, u32> = function.values.values().map(weight).collect();
         let insts = flow.loops.order().iter().flat_map(|&block| &function.blocks[block].insts);
@@ -36,7 +37,7 @@ impl Pressure {
             function.defs(inst).for_each(|value| weights[value] = 0);
         }
 
-        let liveness = Liveness::new(function, &flow.cfg);
+        let liveness = Liveness::bounded(function, &flow.cfg)?;
         let mut peaks = IdVec::filled(function.blocks.len(), 0);
         let mut live_in: IdVec<Value, Option<Block>> = IdVec::filled(function.values.len(), None);
         for &block in flow.loops.order() {
@@ -52,6 +53,6 @@ impl Pressure {
                 peaks[block] = peaks[block].max(now);
             }
         }
-        Self { weights, peaks, liveness }
+        Some(Self { weights, peaks, liveness })
     }
 }

@@ -27,11 +27,14 @@ fn origin(function: &Function, inst: &Inst) -> Option<Value> {
 
 /// Gives whether anything changed. A block is short of registers if it needs more than `limit`.
 pub(crate) fn relieve(function: &mut Function, flow: &Flow, limit: u32) -> bool {
-    let pressure = Pressure::new(function, flow);
+    let Some(pressure) = Pressure::new(function, flow) else { return false };
     if pressure.peaks.values().all(|&peak| peak <= limit) {
         return false;
     }
     let recipes = recipes(function, flow, &pressure, limit);
+    if recipes.values().all(Option::is_none) {
+        return false;
+    }
     let mut copies: IdVec<Value, Option<(Block, usize, Value)>> =
         IdVec::filled(recipes.len(), None);
     let values = function.values.len();
@@ -103,5 +106,6 @@ fn recipes(
             }
         }
     }
-    recipes.iter().map(|(value, recipe)| recipe.filter(|_| is_in_the_way.contains(value))).collect()
+    recipes.ids().filter(|&it| !is_in_the_way.contains(it)).for_each(|it| recipes[it] = None);
+    recipes
 }

@@ -2,11 +2,11 @@
 
 use std::ops::Range;
 
-use sassafras_ir::{Constraint, Function, IdSet, Operand, Place, Pos, Problem, Shader};
+use sassafras_ir::{Constraint, Function, Operand, Place, Pos, Problem, Shader};
 use sassafras_sm::{PerFile, RESERVED_GPRS, RegFile, Sm};
 
 use crate::Analyses;
-use crate::calls::callee_footprints;
+use crate::barriers::BarrierShare;
 
 /// Aligned room for the vectors of any one instruction, beside the stack pointer.
 const MIN_CALLEE_GPRS: u32 = 12;
@@ -66,29 +66,26 @@ pub fn needs_stack(shader: &Shader) -> bool {
 pub(crate) struct Registers {
     budget: Budget,
     ends: PerFile<u32>,
-    /// Callees have the barriers below this, so a call never has to move one.
+    /// The barriers below this are left to callees.
     first_barrier: u32,
     pub has_stack: bool,
 }
 
 impl Registers {
-    /// All that the budget allows. A callee takes a quarter of the remaining barriers, or else those that
-    /// it cannot spill, and leaves the rest to its callers.
+    /// All that the budget allows, but for the barriers that a callee leaves to its callers.
     pub fn for_spilling(
         budget: &Budget,
         function: &Function,
-        analyses: &Analyses,
+        share: BarrierShare,
         footprints: &[PerFile<u32>],
         has_stack: bool,
     ) -> Self {
-        let mut registers = Self::for_assignment(budget, function, footprints, has_stack);
-        registers.ends = PerFile::from_fn(|file| budget.end(file));
+        let below = callee_barriers(function, footprints);
+        let mut ends = PerFile::from_fn(|file| budget.end(file));
         if function.is_callee {
-            let remaining = registers.limit(RegFile::B);
-            let share = least_barriers(function, analyses).max(remaining / 4);
-            registers.ends[RegFile::B] -= remaining.saturating_sub(share);
+            ends[RegFile::B] = share.end(below, ends[RegFile::B]);
         }
-        registers
+        Self::new(budget, ends, below, has_stack)
     }
 
     /// Those of the function's footprint.
@@ -98,11 +95,12 @@ impl Registers {
         footprints: &[PerFile<u32>],
         has_stack: bool,
     ) -> Self {
-        let first_barrier = callee_footprints(function, footprints)
-            .map(|callee| callee[RegFile::B])
-            .max()
-            .unwrap_or(0);
-        Self { budget: *budget, ends: function.footprint, first_barrier, has_stack }
+        Self::new(budget, function.footprint, callee_barriers(function, footprints), has_stack)
+    }
+
+    fn new(budget: &Budget, ends: PerFile<u32>, callee_barriers: u32, has_stack: bool) -> Self {
+        let first_barrier = if callee_barriers < ends[RegFile::B] { callee_barriers } else { 0 };
+        Self { budget: *budget, ends, first_barrier, has_stack }
     }
 
     pub fn sm(&self) -> Sm {
@@ -164,28 +162,22 @@ impl Registers {
     /// The error for an instruction whose own operands need `missing` more registers than there are.
     pub fn too_small(&self, file: RegFile, missing: u32, pos: Option<Pos>) -> Problem {
         match file {
-RegFile::R => self.budget.too_small(self.budget.gprs + missing, pos),
-RegFile::B => Problem::limit(pos, "divergent control flow nests too deep here for the convergence barriers")
-                .with_help("a break or a continue can leave at most 16 divergent constructs, fewer across calls"),
-            _ => Problem::limit(pos, format!("this instruction's operands do not fit in the {} registers", file.prefix())),
+            RegFile::R => self.budget.too_small(self.budget.gprs + missing, pos),
+            _ => {
+                let file = file.prefix();
+                let message =
+                    format!("this instruction's operands do not fit in the {file} registers");
+                Problem::limit(pos, message)
+            }
         }
     }
 }
 
-/// The most barriers that must stay in their registers at once, and one for all others to take turns in.
-fn least_barriers(function: &Function, analyses: &Analyses) -> u32 {
-    let mut resident = IdSet::default();
-    let mut most = 0;
-    for &block in analyses.flow.loops.order() {
-        let live_in = analyses.liveness.live_in(block).iter();
-        let mut count = live_in.filter(|&&value| resident.contains(value)).count();
-        let results = function.blocks[block].insts.iter().flat_map(|inst| function.results(inst));
-        for result in results.filter(|result| result.constraint == Constraint::Resident) {
-            count += usize::from(result.value().is_some_and(|value| resident.insert(value)));
-        }
-        most = most.max(count);
-    }
-    most as u32 + 1
+/// One more than the highest barrier that the function's callees write.
+fn callee_barriers(function: &Function, footprints: &[PerFile<u32>]) -> u32 {
+    let blocks = function.blocks.ids().filter(|_| !footprints.is_empty());
+    let callees = blocks.flat_map(|block| function.calls(block));
+    callees.map(|callee| footprints[callee][RegFile::B]).max().unwrap_or(0)
 }
 
 /// One more than the last register of an operand that is fixed.

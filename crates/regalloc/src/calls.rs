@@ -2,26 +2,19 @@
 //!
 //! Each register that the callee may write becomes a dead result of the call, fixed to that register.
 //! Pressure then counts it, and the pinned allocator moves values out of its way, with no further
-//! knowledge of calls. A callee has barriers and slots of its own, and writes no uniform register.
+//! knowledge of calls. A callee has slots of its own, mostly barriers too, and writes no uniform register.
 
-use sassafras_ir::{Constraint, Function, Op, Operand, Type};
+use sassafras_ir::{Constraint, Function, Op, Operand, Place, Type};
 use sassafras_sm::{PerFile, RegFile};
 
-use crate::{Budget, Event, Tally};
+use crate::budget::Registers;
+use crate::{Event, Tally};
 
-/// The footprint of the callee of each of the function's calls.
-pub(crate) fn callee_footprints<'a>(
-    function: &'a Function,
-    footprints: &'a [PerFile<u32>],
-) -> impl Iterator<Item = &'a PerFile<u32>> {
-    let blocks = function.blocks.ids().filter(|_| !footprints.is_empty());
-    blocks.flat_map(|block| function.calls(block)).map(|callee| &footprints[callee])
-}
-
+/// `footprints` has those of the function's callees.
 pub(crate) fn add_clobbers(
     function: &mut Function,
     footprints: &[PerFile<u32>],
-    budget: &Budget,
+    registers: &Registers,
     tally: &mut Tally,
 ) {
     for block in function.blocks.ids().filter(|_| !footprints.is_empty()) {
@@ -30,18 +23,17 @@ pub(crate) fn add_clobbers(
             let Op::Call(callee) = call.op else { continue };
             let (mut results, sources) =
                 (function.results(&call).to_vec(), function.sources(&call).to_vec());
-            for file in [RegFile::R, RegFile::P] {
-                for index in (0..footprints[usize::from(callee)][file])
-                    .filter(|index| !budget.reserved(file, true).contains(index))
-                {
-                    let fixed = Constraint::Fixed(index as u8);
-                    if file != RegFile::R
-                        || !function.results(&call).iter().any(|result| result.constraint == fixed)
-                    {
-                        results.push(
-                            Operand::from(function.values.push(Type::Reg(file))).constrained(fixed),
-                        );
-                    }
+            let footprint = footprints[usize::from(callee)];
+            let written = [RegFile::R, RegFile::P, RegFile::B]
+                .into_iter()
+                .flat_map(|file| (0..footprint[file]).map(move |index| Place { file, index }));
+            for Place { file, index } in written.filter(|&place| !registers.is_reserved(place)) {
+                let fixed = Constraint::Fixed(index as u8);
+                let is_result = file == RegFile::R
+                    && function.results(&call).iter().any(|result| result.constraint == fixed);
+                if !is_result {
+                    let clobbered = function.values.push(Type::Reg(file));
+                    results.push(Operand::from(clobbered).constrained(fixed));
                 }
             }
             function.blocks[block].insts[at] = function.inst(call.op, &results, &sources, call.pos);

@@ -9,22 +9,22 @@ use sassafras_ir::{Constraint, Function, Inst, Op, Operand, Source, Type};
 use sassafras_sm::RegFile;
 
 use crate::demand::is_pinned;
+use crate::insert::insert_all;
 
 /// Runs on selected IR, which stays in SSA form.
 pub fn constrain(function: &mut Function) {
-    let mut rewritten = Vec::new();
-    let mut originals = Vec::new();
+    let (mut copies, mut originals) = (Vec::new(), Vec::new());
     for block in function.blocks.ids() {
         let mut insts = std::mem::take(&mut function.blocks[block].insts);
-        for inst in insts.drain(..) {
+        for (index, inst) in insts.iter().enumerate() {
             if !matches!(inst.op, Op::Jump(_)) {
                 originals.clear();
-                originals.extend_from_slice(function.sources(&inst));
-                copy_sources(function, &inst, &originals, &mut rewritten);
+                originals.extend_from_slice(function.sources(inst));
+                copy_sources(function, inst, &originals, |copy| copies.push((index, copy)));
             }
-            rewritten.push(inst);
         }
-        function.blocks[block].insts = std::mem::replace(&mut rewritten, insts);
+        insert_all(&mut insts, &mut copies);
+        function.blocks[block].insts = insts;
     }
 }
 
@@ -32,7 +32,7 @@ fn copy_sources(
     function: &mut Function,
     inst: &Inst,
     originals: &[Operand],
-    copies: &mut Vec<Inst>,
+    mut add: impl FnMut(Inst),
 ) {
     let first = inst.source_range().start;
     let mut leader = 0;
@@ -53,7 +53,7 @@ fn copy_sources(
             let file =
                 file_for(function, inst, &originals[leader..][..originals[leader].width.into()]);
             let copy = function.values.push(Type::Reg(file));
-            copies.push(function.copy(copy, operand.source, inst.pos));
+            add(function.copy(copy, operand.source, inst.pos));
             function.operands[first + at].source = copy.into();
         }
     }

@@ -7,11 +7,13 @@
 //! registers. The allocator sees operands and their constraints, never what an instruction does.
 
 mod assign;
+mod barriers;
 mod budget;
 mod calls;
 mod check;
 mod constrain;
 mod demand;
+mod insert;
 mod least_budget;
 mod occupancy;
 mod peak;
@@ -24,9 +26,10 @@ mod spill;
 mod technique;
 mod webs;
 
-use sassafras_ir::{Form, Problem, Shader};
+use sassafras_ir::{Form, Function, Problem, Shader};
 use sassafras_sm::RegFile;
 
+use self::barriers::BarrierShare;
 use self::budget::Registers;
 pub use self::budget::{Budget, needs_stack};
 pub use self::check::check;
@@ -40,8 +43,8 @@ pub struct Allocator {
     /// Refuse a shader that needs spill slots.
     pub denies_spills: bool,
     pub tally: Tally,
-    /// For each function, if it has not changed since.
-    analyses: Vec<Option<Analyses>>,
+    /// For each function, from spilling up to assignment.
+    analyses: Vec<Analyses>,
 }
 
 impl Allocator {
@@ -82,21 +85,21 @@ impl Allocator {
     }
 
     fn spill_functions(&mut self, shader: &mut Shader) -> Result<(), Problem> {
-        self.analyses.resize_with(shader.callees.len() + 1, || None);
+        let shares = BarrierShare::all(shader);
         let mut footprints = Vec::new();
         let (has_stack, threads, shared_bytes) =
             (needs_stack(shader), shader.stage.threads(), shader.shared.bytes());
         let mut barriers_spilled = false;
-        for (index, function) in shader.functions_mut().enumerate() {
-            calls::add_clobbers(function, &footprints, &self.budget, &mut self.tally);
-            let analyses = self.analyses[index].take().unwrap_or_else(|| Analyses::new(function));
+        for (function, share) in shader.functions_mut().zip(shares) {
             let mut registers =
-                Registers::for_spilling(&self.budget, function, &analyses, &footprints, has_stack);
+                Registers::for_spilling(&self.budget, function, share, &footprints, has_stack);
+            calls::add_clobbers(function, &footprints, &registers, &mut self.tally);
+            let analyses = Analyses::new(function);
             barriers_spilled |= analyses.pressure[RegFile::B] > registers.limit(RegFile::B);
             let analyses = spill::spill(function, analyses, &mut registers, self)?;
             function.footprint = registers.footprint(function, &analyses, threads, shared_bytes);
             footprints.push(function.footprint);
-            self.analyses[index] = Some(analyses);
+            self.analyses.push(analyses);
         }
         shader.resources.barriers_spilled = barriers_spilled;
         shader.form = Form::Spilled;
@@ -105,21 +108,22 @@ impl Allocator {
 
     /// Keeps spilled values in the registers that turned out to be free.
     pub fn second_chance(&mut self, shader: &mut Shader) {
-        self.for_each_function(shader, |this, function, analyses, registers| {
+        for (function, mut analyses, registers) in self.take_spilled(shader) {
             let limit = registers.limit(RegFile::R);
-            let is_changed = analyses.pressure[RegFile::Mem] > 0
-                && second_chance::run(function, &analyses, limit, &mut this.tally);
-            Ok(Some(if is_changed { analyses.updated(function) } else { analyses }))
-        })
-        .expect("a second chance cannot fail");
+            if analyses.pressure[RegFile::Mem] > 0
+                && second_chance::run(function, &analyses, limit, &mut self.tally)
+            {
+                analyses = analyses.updated(function);
+            }
+            self.analyses.push(analyses);
+        }
     }
 
     /// Takes spilled IR to [`Form::Assigned`].
     pub fn assign(&mut self, shader: &mut Shader) -> Result<(), Problem> {
-        self.for_each_function(shader, |this, function, analyses, registers| {
-            assign::assign(function, &analyses, registers, this.techniques, &mut this.tally)
-                .map(|()| None)
-        })?;
+        for (function, analyses, registers) in self.take_spilled(shader) {
+            assign::assign(function, &analyses, &registers, self.techniques, &mut self.tally)?;
+        }
         shader.form = Form::Assigned;
         Ok(())
     }
@@ -142,27 +146,19 @@ impl Allocator {
         shader.form = Form::Allocated;
     }
 
-    /// Runs a step on each spilled function. The step gives back the analyses that still hold.
-    fn for_each_function(
+    /// Each spilled function, with its analyses and the registers that it may have.
+    fn take_spilled<'a>(
         &mut self,
-        shader: &mut Shader,
-        mut step: impl FnMut(
-            &mut Self,
-            &mut sassafras_ir::Function,
-            Analyses,
-            &Registers,
-        ) -> Result<Option<Analyses>, Problem>,
-    ) -> Result<(), Problem> {
+        shader: &'a mut Shader,
+    ) -> impl Iterator<Item = (&'a mut Function, Analyses, Registers)> + use<'a> {
         let footprints: Vec<_> = shader.functions().map(|function| function.footprint).collect();
-        self.analyses.resize_with(footprints.len(), || None);
-        let has_stack = needs_stack(shader);
-        for (index, function) in shader.functions_mut().enumerate() {
-            let analyses = self.analyses[index].take().unwrap_or_else(|| Analyses::new(function));
+        let (budget, has_stack) = (self.budget, needs_stack(shader));
+        let analyses = std::mem::take(&mut self.analyses);
+        assert_eq!(analyses.len(), footprints.len(), "each function has been spilled");
+        shader.functions_mut().zip(analyses).map(move |(function, analyses)| {
             let has_stack = has_stack || analyses.pressure[RegFile::Mem] > 0;
-            let registers =
-                Registers::for_assignment(&self.budget, function, &footprints, has_stack);
-            self.analyses[index] = step(self, function, analyses, &registers)?;
-        }
-        Ok(())
+            let registers = Registers::for_assignment(&budget, function, &footprints, has_stack);
+            (function, analyses, registers)
+        })
     }
 }

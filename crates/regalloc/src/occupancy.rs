@@ -7,6 +7,7 @@
 use sassafras_ir::{Function, Inst, Shader};
 use sassafras_sm::{RESERVED_GPRS, RegFile, Sm};
 
+use crate::barriers::BarrierShare;
 use crate::budget::{Registers, needs_stack};
 use crate::constrain::constrain;
 use crate::{Allocator, Analyses, Budget, spill};
@@ -47,7 +48,8 @@ pub(crate) fn better_budget(shader: &Shader, allocator: &Allocator) -> Option<Bu
         .map(|gprs| waits(&function, &analyses, budget.sm, gprs.saturating_sub(kept)));
     let unspilled = work(&function, &analyses) + waits_before;
     let mut trial = Allocator { techniques: allocator.techniques, ..Allocator::new(smaller) };
-    let mut registers = Registers::for_spilling(&smaller, &function, &analyses, &[], has_stack);
+    let mut registers =
+        Registers::for_spilling(&smaller, &function, BarrierShare::default(), &[], has_stack);
     let fixed_fit = function
         .operands
         .iter()

@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use sassafras_ir::analysis::{Flow, Frequencies, Liveness};
+use sassafras_ir::analysis::{Flow, Frequencies, LiveSet, Liveness};
 use sassafras_ir::{Block, Function, IdSet, IdVec, Inst, Value};
 use sassafras_sm::{PerFile, RegFile};
 
@@ -26,25 +26,6 @@ pub(crate) struct Analyses {
     pub profile: Vec<u32>,
     pub block_pressure: IdVec<Block, PerFile<u32>>,
     pub pressure: PerFile<u32>,
-}
-
-/// The values that are live at a point of a backward walk.
-struct Live<'a> {
-    function: &'a Function,
-    values: IdSet<Value>,
-    count: PerFile<u32>,
-}
-
-impl Live<'_> {
-    fn insert(&mut self, value: Value) {
-        self.count[self.function.file(value)] += u32::from(self.values.insert(value));
-    }
-
-    fn remove(&mut self, value: Value) -> bool {
-        let was_live = self.values.remove(value);
-        self.count[self.function.file(value)] -= u32::from(was_live);
-        was_live
-    }
 }
 
 impl Analyses {
@@ -70,10 +51,10 @@ impl Analyses {
             block_pressure: IdVec::filled(function.blocks.len(), PerFile::default()),
             pressure: PerFile::default(),
         };
-        let mut live = Live { function, values: IdSet::default(), count: PerFile::default() };
+        let mut live = LiveSet::default();
         for position in 0..analyses.flow.loops.order().len() {
             let block = analyses.flow.loops.order()[position];
-            let peak = analyses.walk_block(&mut live, block);
+            let peak = analyses.walk_block(function, &mut live, block);
             analyses.block_pressure[block] = peak;
             analyses.pressure = PerFile::from_fn(|file| analyses.pressure[file].max(peak[file]));
         }
@@ -118,23 +99,28 @@ impl Analyses {
         self.last[inst.result_range().start + result]
     }
 
-    fn walk_block(&mut self, live: &mut Live, block: Block) -> PerFile<u32> {
-        let function = live.function;
-        self.liveness.live_out(function, block).for_each(|value| live.insert(value));
-        let mut peak = live.count;
+    fn walk_block(
+        &mut self,
+        function: &Function,
+        live: &mut LiveSet,
+        block: Block,
+    ) -> PerFile<u32> {
+        self.liveness.live_out(function, block).for_each(|value| live.insert(function, value));
+        let mut peak = live.count();
         let first_point = self.profile.len();
         for inst in function.blocks[block].insts.iter().rev() {
             for at in inst.result_range() {
-                self.last[at] =
-                    function.operands[at].value().is_some_and(|value| !live.remove(value));
+                self.last[at] = function.operands[at]
+                    .value()
+                    .is_some_and(|value| !live.remove(function, value));
             }
             for at in inst.source_range() {
                 self.last[at] =
-                    function.operands[at].value().is_some_and(|value| !live.values.contains(value));
+                    function.operands[at].value().is_some_and(|value| !live.contains(value));
             }
-            function.uses(inst).for_each(|value| live.insert(value));
+            function.uses(inst).for_each(|value| live.insert(function, value));
 
-            let mut needed = live.count;
+            let mut needed = live.count();
             let mut counted = PerFile::<bool>::default();
             for file in function.defs(inst).map(|value| function.file(value)) {
                 if !std::mem::replace(&mut counted[file], true) {
@@ -145,15 +131,15 @@ impl Analyses {
             peak = PerFile::from_fn(|file| peak[file].max(needed[file]));
             self.profile.push(needed[RegFile::R]);
         }
-        self.profile.push(live.count[RegFile::R]);
+        self.profile.push(live.count()[RegFile::R]);
         self.profile[first_point..].reverse();
         self.points[block] = first_point as u32..self.profile.len() as u32;
         for &param in &function.blocks[block].params {
-            if !live.remove(param) {
+            if !live.remove(function, param) {
                 self.dead_params.insert(param);
             }
         }
-        self.liveness.live_in(block).iter().for_each(|&value| _ = live.remove(value));
+        self.liveness.live_in(block).iter().for_each(|&value| _ = live.remove(function, value));
         peak
     }
 }

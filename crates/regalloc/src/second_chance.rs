@@ -11,7 +11,7 @@
 use std::ops::Range;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use sassafras_ir::{Block, Function, IdVec, Inst, Lists, Op, Operand, Source, Value, vectors};
+use sassafras_ir::{Block, Function, IdVec, Lists, Op, Operand, Source, Value, vectors};
 use sassafras_sm::RegFile;
 
 use crate::constrain::must_die;
@@ -85,9 +85,9 @@ pub(crate) fn run(
     tally.add(Event::SecondChance, count);
 
     for &block in analyses.flow.loops.order().iter().filter(|_| count > 0) {
-        let kept =
-            analyses.block_insts(function, block).filter(|&(point, _)| !removed[point as usize]);
-        let mut insts: Vec<Inst> = kept.map(|(_, inst)| *inst).collect();
+        let mut insts = std::mem::take(&mut function.blocks[block].insts);
+        let mut is_removed = removed[analyses.points(block).start as usize + 1..].iter();
+        insts.retain(|_| is_removed.next() == Some(&false));
         for at_end in [true, false] {
             let at = if at_end { insts.len() - 1 } else { 0 };
             let (pos, reloads) =

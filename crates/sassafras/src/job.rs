@@ -13,6 +13,8 @@ pub(crate) struct Job<'a> {
     pub shader: ir::Shader,
     pub target: Target,
     pub optimises: bool,
+    /// Whether an edge may leave a divergent construct early.
+    pub may_break: bool,
     /// The registers that the optimiser may count on.
     pub room: sassafras_opt::Budget,
     pub allocator: Allocator,
@@ -44,6 +46,7 @@ impl<'a> Job<'a> {
             shader,
             target: Target { sm, abi },
             optimises: false,
+            may_break: false,
             room: sassafras_opt::Budget { sm, gprs },
             allocator,
             stats: Stats::default(),

@@ -8,7 +8,7 @@ use sassafras_regalloc::Techniques;
 use sassafras_sched as sched;
 use sassafras_select as select;
 
-use self::Run::{Enable, EnableOptimiser, Fit, Optimise, Rewrite};
+use self::Run::{Enable, Fit, Optimise, Rewrite, Switch};
 use crate::job::Job;
 use crate::{Compiled, Error, Options, Shader};
 
@@ -25,8 +25,9 @@ enum Run {
     /// A pass that can find that the shader does not fit the target.
     Fit(fn(&mut Job) -> Result<(), Problem>),
     /// Switches on a part of the passes that follow.
+    Switch(fn(&mut Job)),
+    /// Switches on a technique of the allocator.
     Enable(Techniques),
-    EnableOptimiser,
     /// Runs only if the optimiser has been switched on.
     Optimise(fn(&mut Job)),
 }
@@ -46,7 +47,7 @@ impl Pass {
 }
 
 const PASSES: &[Pass] = &[
-    Pass::new("optimise", EnableOptimiser).optional(),
+    Pass::new("optimise", Switch(|job| job.optimises = true)).optional(),
     Pass::new("simplify", Optimise(|job| opt::simplify(&mut job.shader))).optional(),
     Pass::new("unroll", Optimise(|job| opt::unroll(&mut job.shader))).optional(),
     Pass::new("divide", Optimise(|job| job.share_divisions())).optional(),
@@ -58,7 +59,8 @@ const PASSES: &[Pass] = &[
     Pass::new("exits", Optimise(|job| opt::shorten_exits(&mut job.shader))).optional(),
     Pass::new("expand", Fit(|job| select::expand(&mut job.shader, job.target.sm))),
     Pass::new("normalize", Rewrite(|job| select::normalize(&mut job.shader))),
-    Pass::new("select", Fit(|job| select::select(&mut job.shader, &job.target))),
+    Pass::new("breaks", Switch(|job| job.may_break = true)).optional(),
+    Pass::new("select", Fit(|job| select::select(&mut job.shader, &job.target, job.may_break))),
     Pass::new("compact", Rewrite(|job| job.schedule(sched::compact))).optional(),
     Pass::new("placement", Enable(Techniques::PLACEMENT)).optional(),
     Pass::new("move-sets", Enable(Techniques::MOVE_SETS)).optional(),
@@ -203,13 +205,12 @@ fn run_passes(
         let start = Instant::now();
         match pass.run {
             Optimise(_) if !job.optimises => continue,
-            Rewrite(run) | Optimise(run) => run(&mut job),
-            EnableOptimiser => job.optimises = true,
+            Rewrite(run) | Optimise(run) | Switch(run) => run(&mut job),
             Fit(run) => run(&mut job)?,
             Enable(techniques) => job.allocator.techniques |= techniques,
         }
         after_pass(pass.info, start.elapsed(), &mut job.shader);
-        if options.check && !matches!(pass.run, Enable(_) | EnableOptimiser) {
+        if options.check && !matches!(pass.run, Enable(_) | Switch(_)) {
             let finding = ir::verify(&job.shader).and_then(|()| (pass.check)(&job));
             finding
                 .map_err(|problem| Error::fault(pass.info.name, problem.pos, problem.message))?;

@@ -4,18 +4,17 @@
 //! blocks under a guard. This pass fills the stalls that those leave. It knows no addresses but those
 //! of the stack, so other accesses keep their order.
 
-use sassafras_isa::{Effect, Instruction, Memory, Mod, Opcode, Operand, Slot, special};
+use sassafras_isa::{Effect, Instruction, Memory, Opcode, Operand, Slot, special};
 use sassafras_sm::Sm;
 
 use crate::Context;
 use crate::access::{Accesses, REGISTERS};
+use crate::cycles::READ_LATENCY;
 use crate::graph::Graph;
-use crate::list::{Dag, Scheduler, Unlimited};
+use crate::list::{Dag, Scheduler, Unlimited, reorder};
 
 /// How far an instruction can go ahead of its turn.
 const WINDOW: usize = 32;
-/// Cycles until an instruction with a scoreboard has usually read its sources.
-const LATE_READ: u16 = 12;
 /// How many stores a reload is moved past at most.
 const MOST_STORES_PASSED: usize = 8;
 const NONE: u32 = u32::MAX;
@@ -37,18 +36,16 @@ pub fn reschedule(code: &mut [Instruction], context: Context) -> Vec<u32> {
         let order = scheduler.order(&builder.dag, context.sm, WINDOW, &mut Unlimited);
         places.extend(order.iter().take(end - start).map(|node| start as u32 + node));
     }
-    let reordered: Vec<_> = places.iter().map(|&place| code[place as usize].clone()).collect();
-    code.iter_mut().zip(reordered).for_each(|(place, instruction)| *place = instruction);
+    reorder(code, &places, &mut Vec::new());
     places
 }
 
 fn effect(instruction: &Instruction) -> Effect {
     match instruction.opcode {
-        Opcode::Ldg if instruction.mods.has(Mod::Constant) => Effect::None,
         Opcode::Cs2r if instruction.sources[0].operand == Operand::Imm(special::ZERO) => {
             Effect::None
         }
-        opcode => opcode.effect(),
+        opcode => opcode.effect(instruction.mods),
     }
 }
 
@@ -136,7 +133,7 @@ impl Builder {
                 if reader != node {
                     self.dag.depend_on(
                         reader,
-                        if is_late && !write.file.is_predicate() { LATE_READ } else { 1 },
+                        if is_late && !write.file.is_predicate() { READ_LATENCY } else { 1 },
                     );
                 }
                 last_reader = previous;

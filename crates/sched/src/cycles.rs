@@ -13,7 +13,7 @@ use crate::frequency;
 use crate::graph::Graph;
 
 /// Cycles until a late instruction has usually read its sources.
-const READ_LATENCY: u16 = 12;
+pub(crate) const READ_LATENCY: u16 = 12;
 
 /// What a scoreboard still counts.
 #[derive(Clone, Copy, Default)]

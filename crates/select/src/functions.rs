@@ -1,7 +1,7 @@
 //! Selects each function that can run, and finishes its control flow.
 
-use sassafras_ir::analysis::{Flow, Uniformity};
-use sassafras_ir::{Block, Callee, Form, Function, Id, Problem, Shader};
+use sassafras_ir::analysis::{Cfg, Flow, Liveness, Uniformity};
+use sassafras_ir::{Block, Callee, Form, Function, Id, Pos, Problem, Shader};
 use sassafras_sm::RegFile;
 
 use crate::Target;
@@ -11,7 +11,9 @@ use crate::reconverge::{Meeting, insert_barriers};
 use crate::selector::Selector;
 
 /// Takes expanded and normalised portable IR to [`Form::Selected`].
-pub fn select(shader: &mut Shader, target: &Target) -> Result<(), Problem> {
+///
+/// Without `may_break`, every function is linearised, and not only those that are short of barriers.
+pub fn select(shader: &mut Shader, target: &Target, may_break: bool) -> Result<(), Problem> {
     let limit = target.sm.max_shared_bytes();
     if let Some(variable) =
         shader.shared.variables.iter().find(|variable| variable.offset + variable.bytes > limit)
@@ -28,20 +30,31 @@ pub fn select(shader: &mut Shader, target: &Target) -> Result<(), Problem> {
         param_offsets: shader.param_layout().map(|(offset, _)| offset).collect(),
         callee_positions: Vec::new(),
         callees_need_descriptor: false,
+        barriers: Vec::new(),
+        may_break,
     };
     let mut callees = Vec::new();
     for (callee, flow) in std::mem::take(&mut shader.callees).into_iter().zip(&flows) {
         shared.callee_positions.push(callees.len() as u16);
         if let Some(flow) = flow {
-            let function = select_function(shader, &callee.function, flow, target, &mut shared);
+            let function = select_function(shader, &callee.function, flow, target, &mut shared)
+                .ok_or_else(|| too_much_is_live(callee.pos))?;
             callees.push(Callee { function, ..callee });
+        } else {
+            shared.barriers.push(0);
         }
     }
     let flow = flows[flows.len() - 1].as_ref().expect("the main function runs");
-    shader.function = select_function(shader, &shader.function, flow, target, &mut shared);
+    shader.function = select_function(shader, &shader.function, flow, target, &mut shared)
+        .ok_or_else(|| too_much_is_live(shader.pos))?;
     shader.callees = callees;
     shader.form = Form::Selected;
     Ok(())
+}
+
+fn too_much_is_live(pos: Option<Pos>) -> Problem {
+    Problem::limit(pos, "too many values are live across too many blocks")
+        .with_help("keep them in a `local` array, or nest fewer loops")
 }
 
 /// For each of [`Shader::functions`]: its flow, or `None` if no call of it can be reached.
@@ -67,33 +80,47 @@ pub(crate) struct Shared {
     /// Where each callee is once those that nothing calls are gone.
     pub callee_positions: Vec<u16>,
     pub callees_need_descriptor: bool,
+    /// For each portable function so far: the fewest convergence barriers that it and its callees need.
+    barriers: Vec<u32>,
+    may_break: bool,
 }
 
+/// `None` if the result is past [`Liveness::limit`].
 fn select_function(
     shader: &Shader,
     portable: &Function,
     flow: &Flow,
     target: &Target,
     shared: &mut Shared,
-) -> Function {
-    let (function, resident) = select_as_it_is(shader, portable, flow, target, shared);
-    // The barriers that are spilled need one register to come back into.
-    if resident < target.sm.registers(RegFile::B) || !flow.loops.is_reducible() {
-        return function;
-    }
-    let mut chain = portable.clone();
-    linearize(&mut chain);
-    select_as_it_is(shader, &chain, &Flow::new(&chain), target, shared).0
+) -> Option<Function> {
+    let calls = flow.loops.order().iter().flat_map(|&block| portable.calls(block));
+    let below = calls.map(|callee| shared.barriers[callee]).max().unwrap_or(0);
+    // Barriers that cannot be spilled keep clear of the callees', with one more for the others to come
+    // back into. A function that has none can share its callees'.
+    let needed = |resident| if resident > 0 { below + resident + 1 } else { below.max(1) };
+    let (function, resident) = (shared.may_break)
+        .then(|| select_as_it_is(shader, portable, flow, target, shared))
+        .flatten()
+        .filter(|&(_, resident)| needed(resident) <= target.sm.registers(RegFile::B))
+        .or_else(|| {
+            let mut chain = portable.clone();
+            linearize(&mut chain);
+            select_as_it_is(shader, &chain, &Flow::new(&chain), target, shared)
+        })?;
+    shared.barriers.push(needed(resident));
+    let is_small = function.values.len() * function.blocks.len() <= Liveness::limit(&function);
+    (is_small || Liveness::bounded(&function, &Cfg::new(&function)).is_some()).then_some(function)
 }
 
-/// Also gives the most convergence barriers at one place that cannot be spilled.
+/// Also gives the most convergence barriers at one place that cannot be spilled. `None` if
+/// [`insert_barriers`] gives up.
 fn select_as_it_is(
     shader: &Shader,
     portable: &Function,
     flow: &Flow,
     target: &Target,
     shared: &mut Shared,
-) -> (Function, u32) {
+) -> Option<(Function, u32)> {
     let uniformity = Uniformity::new(portable, flow);
     let mut function = Selector::new(shader, portable, target, flow, &uniformity, shared).run();
 
@@ -115,10 +142,10 @@ fn select_as_it_is(
     let resident = insert_barriers(
         &mut function,
         &flow.loops.order().iter().filter_map(meeting_at).collect::<Vec<_>>(),
-    );
+    )?;
     mark_recomputable(&mut function);
     if function.is_callee {
         function.blocks.values_mut().for_each(|block| block.divergent = true);
     }
-    (function, resident)
+    Some((function, resident))
 }

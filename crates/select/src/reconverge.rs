@@ -7,7 +7,7 @@
 //!
 //! Requires: critical edges are split.
 
-use sassafras_ir::analysis::Cfg;
+use sassafras_ir::analysis::{Cfg, Liveness};
 use sassafras_ir::{Block, Constraint, Function, IdVec, Inst, Op, Operand, Source, Type};
 use sassafras_isa::{Mods, Opcode};
 use sassafras_sm::RegFile;
@@ -19,10 +19,11 @@ pub(crate) struct Meeting {
     pub block: Block,
 }
 
-/// `meetings` are in block order. Gives the most barriers at one place that cannot be spilled.
-pub(crate) fn insert_barriers(function: &mut Function, meetings: &[Meeting]) -> u32 {
+/// `meetings` are in block order. Gives the most barriers at one place that cannot be spilled, or
+/// `None`, with the work left undone, if so many are open that allocation would take too long.
+pub(crate) fn insert_barriers(function: &mut Function, meetings: &[Meeting]) -> Option<u32> {
     if meetings.is_empty() {
-        return 0;
+        return Some(0);
     }
     let cfg = Cfg::new(function);
     let count = function.blocks.len();
@@ -31,12 +32,10 @@ pub(crate) fn insert_barriers(function: &mut Function, meetings: &[Meeting]) -> 
     let [mut breaks, mut waits, mut enrolments] =
         [(); 3].map(|()| IdVec::<Block, Vec<Inst>>::filled(count, Vec::new()));
     let mut leads_to: IdVec<Block, Option<Block>> = IdVec::filled(count, None);
-
     let mut resident: IdVec<Block, u32> = IdVec::filled(count, 0);
-    let mut region = Vec::new();
+    let (mut region, mut allowance) = (Vec::new(), Liveness::limit(function) / 2);
 
-    for &meeting in meetings.iter().rev() {
-        let block = meeting.block;
+    for &meeting @ Meeting { head, block } in meetings.iter().rev() {
         // Lanes need not wait where they would do nothing together before they meet again, or exit.
         let passes_on = matches!(function.blocks[block].insts[..], [Inst { op: Op::Jump(next), .. }] if is_meeting[next]);
         if passes_on || leads_to_exit(function, block) {
@@ -44,39 +43,20 @@ pub(crate) fn insert_barriers(function: &mut Function, meetings: &[Meeting]) -> 
             continue;
         }
         let barrier: Operand = function.values.push(Type::Reg(RegFile::B)).into();
-        let add = |function: &mut Function,
-                   to: &mut Vec<Inst>,
-                   at: Block,
-                   opcode,
-                   results: &[Operand],
-                   first: Operand| {
-            let pos = function.terminator(at).pos;
-            to.push(function.inst(
-                Op::Machine(opcode, Mods::NONE),
-                results,
-                &[first, Source::Zero(RegFile::P).into()],
-                pos,
-            ));
-        };
         let exits = ways_out(function, &cfg, meeting, &mut leads_to, &mut region);
+        allowance = allowance.checked_sub(region.len())?;
+        for &exit in &exits {
+            breaks[exit].push(control(function, exit, Opcode::Break, &[], barrier));
+        }
+        waits[block].push(control(function, block, Opcode::Bsync, &[], barrier));
+        let mut result = barrier;
+        // `BREAK` changes the barrier for the lanes that are elsewhere, which a spilled copy would miss.
         if !exits.is_empty() {
+            result = barrier.constrained(Constraint::Resident);
             region.iter().for_each(|&inside| resident[inside] += 1);
         }
-        exits
-            .iter()
-            .for_each(|&exit| add(function, &mut breaks[exit], exit, Opcode::Break, &[], barrier));
-        add(function, &mut waits[block], block, Opcode::Bsync, &[], barrier);
-        // `BREAK` changes the barrier for the lanes that are elsewhere, which a spilled copy would miss.
-        let result =
-            if exits.is_empty() { barrier } else { barrier.constrained(Constraint::Resident) };
-        add(
-            function,
-            &mut enrolments[meeting.head],
-            meeting.head,
-            Opcode::Bssy,
-            &[result],
-            Source::Meeting(block).into(),
-        );
+        let target = Source::Meeting(block).into();
+        enrolments[head].push(control(function, head, Opcode::Bssy, &[result], target));
     }
 
     for block in function.blocks.ids() {
@@ -84,7 +64,20 @@ pub(crate) fn insert_barriers(function: &mut Function, meetings: &[Meeting]) -> 
         insts.splice(insts.len() - 1..insts.len() - 1, enrolments[block].drain(..));
         insts.splice(..0, breaks[block].drain(..).chain(waits[block].drain(..)));
     }
-    resident.values().copied().max().unwrap_or(0)
+    resident.values().copied().max()
+}
+
+/// An instruction on a barrier for all lanes, at the source position where `block` ends.
+fn control(
+    function: &mut Function,
+    block: Block,
+    opcode: Opcode,
+    results: &[Operand],
+    source: Operand,
+) -> Inst {
+    let (sources, pos) =
+        ([source, Source::Zero(RegFile::P).into()], function.terminator(block).pos);
+    function.inst(Op::Machine(opcode, Mods::NONE), results, &sources, pos)
 }
 
 /// Whether lanes that enter the block exit with nothing more done.

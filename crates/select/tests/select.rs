@@ -14,7 +14,7 @@ fn selected(sm: Sm, functions: &str, blocks: &str) -> Shader {
     let target = Target { sm, abi: Abi::new(sm, &shader) };
     expand(&mut shader, sm).unwrap();
     normalize(&mut shader);
-    select(&mut shader, &target).unwrap();
+    select(&mut shader, &target, true).unwrap();
     verify(&shader).unwrap();
     shader
 }

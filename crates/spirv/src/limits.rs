@@ -3,7 +3,7 @@
 //! Types and calls can double at each level, so a module's size bounds nothing. Instead, all work that
 //! can repeat is paid for from one [`Budget`] of steps, and the shader that it makes has a largest size.
 
-use sassafras_ir::limits::MAX_INSTRUCTIONS;
+use sassafras_ir::limits::instructions_for;
 
 use crate::error::{Result, too_large};
 use crate::translator::Translator;
@@ -16,8 +16,6 @@ pub const MAX_MODULE_BYTES: usize = 256 << 20;
 pub const MAX_TYPE_DEPTH: u32 = 255;
 /// Scalars in one value. A larger type can only be in memory.
 pub const MAX_SCALARS: u32 = 1 << 16;
-/// Instructions of the shader, beyond one for each word of its module.
-const MAX_GROWTH: usize = 500_000;
 /// A step is about the work of reading a short instruction, and keeps at most some 50 bytes.
 const MAX_STEPS: usize = 16_000_000;
 /// The steps that a phi or a pointer costs, for the room that it takes.
@@ -53,7 +51,7 @@ impl Translator<'_> {
         let size = function.values.len().max(function.operands.len() / 4)
             + function.blocks.len()
             + self.bare_instructions;
-        let limit = MAX_INSTRUCTIONS.min(MAX_GROWTH + self.module.binary.len() as usize);
+        let limit = instructions_for(4 * self.module.binary.len() as usize);
         if size > limit {
             return Err(too_large!(
                 "with its calls inlined and its values split into scalars, the shader grows past the limit of {limit} instructions"

@@ -7,6 +7,7 @@ pub mod matrix;
 pub mod plant;
 mod ptx;
 mod samples;
+pub mod shapes;
 mod shrink;
 
 pub use generate::{generate, generate_kernel};

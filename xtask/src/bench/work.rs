@@ -6,7 +6,7 @@
 use std::iter::Sum;
 
 use anyhow::{Context, Error, Result, ensure};
-use sassafras_isa::{Instruction, Opcode, Operand, Reg, decode_all};
+use sassafras_isa::{Arg, Instruction, Mod, Opcode, Operand, Reg, decode_all};
 use sassafras_sim::Options;
 use sassafras_testkit::Sample;
 
@@ -82,11 +82,19 @@ impl Sum for Work {
     }
 }
 
+/// Both compilers also write a move as zero times zero plus its source, for the multiplier to run.
 fn is_move(instruction: &Instruction) -> bool {
-    let is_register = |reg: Reg| reg != Reg::zero(reg.file);
-    matches!(instruction.opcode, Opcode::Mov | Opcode::R2ur | Opcode::Bmov)
-        && is_register(instruction.results[0])
-        && matches!(instruction.sources[0].operand, Operand::Reg(from) if is_register(from))
+    let is_register = |reg: Reg| !reg.is_zero();
+    let is_zero = |arg: &Arg| matches!(arg.operand, Operand::Reg(reg) if reg.is_zero());
+    let source = match (instruction.opcode, &instruction.sources[..]) {
+        (Opcode::Mov | Opcode::R2ur | Opcode::Bmov, [source, ..]) => source,
+        (Opcode::Imad, [a, b, source, ..]) if is_zero(a) && is_zero(b) => source,
+        _ => return false,
+    };
+    is_register(instruction.results[0])
+        && source.sign.is_empty()
+        && !instruction.mods.has(Mod::X)
+        && matches!(source.operand, Operand::Reg(from) if is_register(from))
 }
 
 /// Three exclusive ors of the same two registers, written to the first, the second and the first.
@@ -110,16 +118,30 @@ mod tests {
     /// Its own loads and stores of shared memory are many.
     fn matmul(budget: u32, skipped: &[&str]) -> Work {
         let sample = compute_samples().into_iter().find(|it| it.name == "matmul").unwrap();
+        work(&sample, budget, skipped)
+    }
+
+    fn work(sample: &Sample, budget: u32, skipped: &[&str]) -> Work {
         let options = sassafras::Options::default().max_regs(budget);
         let options = skipped.iter().copied().fold(options, sassafras::Options::skip_pass);
         let compiled = compile(&Shader::from_ron(sample.text).unwrap(), &options).unwrap();
-        Work::of(&compiled.cubin().unwrap(), &sample, budget).unwrap()
+        Work::of(&compiled.cubin().unwrap(), sample, budget).unwrap()
     }
 
     #[test]
     fn a_samples_own_accesses_are_no_spills() {
         let work = matmul(255, &[]);
         assert_eq!((work.spill_accesses, work.spill_bytes), (0, 0));
+    }
+
+    #[test]
+    fn a_copy_counts_on_either_pipe() {
+        let copies = |skipped: &[&str]| {
+            let sample = compute_samples().into_iter().find(|it| it.name == "keccak").unwrap();
+            work(&sample, 32, &[skipped, &["reschedule"]].concat()).copies
+        };
+        assert!(copies(&[]) > 0);
+        assert_eq!(copies(&[]), copies(&["balance"]));
     }
 
     #[test]

@@ -14,7 +14,23 @@ pub struct Liveness {
 }
 
 impl Liveness {
+    /// The most values that a function's live-in sets may have in all. That can grow with the square of
+    /// its size, and the time and the memory of allocation follow it.
+    pub fn limit(function: &Function) -> usize {
+        let instructions: usize = function.blocks.values().map(|block| block.insts.len()).sum();
+        8_000_000 + 24 * instructions
+    }
+
     pub fn new(function: &Function, cfg: &Cfg) -> Self {
+        Self::up_to(function, cfg, usize::MAX).expect("no table is that large")
+    }
+
+    /// `None` past [`Self::limit`].
+    pub fn bounded(function: &Function, cfg: &Cfg) -> Option<Self> {
+        Self::up_to(function, cfg, Self::limit(function))
+    }
+
+    fn up_to(function: &Function, cfg: &Cfg, limit: usize) -> Option<Self> {
         let value_count = function.values.len();
         let (mut defs, mut exposed_uses) = (Vec::with_capacity(value_count), Vec::new());
         let mut last_seen_in: IdVec<Value, Option<Block>> = IdVec::filled(value_count, None);
@@ -58,8 +74,11 @@ impl Liveness {
                     );
                 }
             }
+            if pairs.len() > limit {
+                return None;
+            }
         }
-        Self { live_in: Lists::group(cfg.block_count(), &pairs) }
+        Some(Self { live_in: Lists::group(cfg.block_count(), &pairs) })
     }
 
     /// In ascending order.

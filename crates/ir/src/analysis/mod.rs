@@ -3,6 +3,7 @@
 mod cfg;
 mod dominators;
 mod frequencies;
+mod live_set;
 mod liveness;
 mod loops;
 mod uniformity;
@@ -10,6 +11,7 @@ mod uniformity;
 pub use cfg::Cfg;
 pub use dominators::Dominators;
 pub use frequencies::Frequencies;
+pub use live_set::LiveSet;
 pub use liveness::Liveness;
 pub use loops::{LoopData, Loops};
 pub use uniformity::Uniformity;

@@ -6,7 +6,7 @@
 //! nothing reads.
 
 use rustc_hash::FxHashMap;
-use sassafras_ir::analysis::Flow;
+use sassafras_ir::analysis::{Flow, Liveness};
 use sassafras_ir::{
     Arith, Block, Function, IdVec, Inst, Lists, Op, Operand, Region, Source, Value,
 };
@@ -39,13 +39,18 @@ pub(super) fn promote(
         allowance,
         params: Vec::new(),
     };
+    // Promotion runs up to four times, and must not make the function one that is refused.
+    let mut live_allowance = Liveness::limit(function) / 6;
     let (mut cells, mut units) = (FxHashMap::default(), Vec::new());
     for ((fate, touches), variable) in fates.iter_mut().zip(touches).zip(&region.variables) {
         let (Fate::Promoted(own), Some(touches)) = (&*fate, touches) else { continue };
         let numbered: FxHashMap<u32, usize> = own.keys().copied().zip(units.len()..).collect();
         let stores = touches.iter().filter(|touch| touch.stored.is_some());
         let stores = stores.flat_map(|it| it.choices(variable).map(|at| (numbered[&at], it.block)));
-        if placer.place(stores.collect()).is_some() {
+        if let Some(left) = live_allowance.checked_sub(own.len() * blocks_spanned(flow, touches))
+            && placer.place(stores.collect()).is_some()
+        {
+            live_allowance = left;
             units.extend(own.values());
             cells.extend(numbered);
         } else {
@@ -57,6 +62,18 @@ pub(super) fn promote(
     let accesses = accesses(region, function, flow, definitions, fates);
     let (loaded, undo) = (IdVec::filled(function.values.len(), None), Vec::new());
     Renamer { region, function, cells, units, params, current, loaded, undo, accesses }.run(flow);
+}
+
+/// How many blocks an array's cells may be live into: from its first access to its last, with the loops
+/// around those.
+fn blocks_spanned(flow: &Flow, touches: &[Touch]) -> usize {
+    let loops = &flow.loops;
+    let (Some(first), Some(last)) = (touches.first(), touches.last()) else { return 0 };
+    let span = |block: Block| {
+        let own = loops.position(block)..loops.position(block) + 1;
+        loops.around(block).last().map_or(own, |id| loops.all()[id].span.clone())
+    };
+    (span(first.block).start + 1..span(last.block).end).len()
 }
 
 /// For each block, the joins that it reaches a predecessor of without dominating the join itself.

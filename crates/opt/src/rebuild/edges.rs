@@ -96,7 +96,7 @@ impl<'a> Walk<'a> {
     /// Goes to where the edges that wait for an old block meet, and gives its parameters their values.
     /// A lone edge needs no new block, unless it leaves a loop.
     pub(super) fn gather(&mut self, block: Block, home: Option<Block>) {
-        let mut arrivals = std::mem::take(&mut self.arrivals[block]);
+        let arrivals = std::mem::take(&mut self.arrivals[block]);
         let first = arrivals[0];
         let is_blank = {
             let data = &self.emit.out.blocks[first.from];
@@ -141,8 +141,6 @@ impl<'a> Walk<'a> {
             self.homes.loops[index].merge = Some(new);
         }
         self.emit.pos = first.pos;
-        arrivals.clear();
-        self.arrivals[block] = arrivals;
     }
 
     /// Ends an edge's block with a jump that passes some of its arguments.

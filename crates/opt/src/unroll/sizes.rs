@@ -19,10 +19,19 @@ fn bit(flow: &Flow, id: Loop) -> Needs {
     1 << (flow.loops.all()[id].depth % Needs::BITS)
 }
 
+/// What a copy of the instruction costs the passes that follow, in plain instructions.
+fn work(function: &Function, inst: &Inst) -> usize {
+    let sources = function.sources(inst);
+    match (inst.op, sources.first()) {
+        (Op::Arith(op), Some(first)) => op.expanded_length(function.type_of(first.source)),
+        _ => sources.len().div_ceil(4).max(1),
+    }
+}
+
 pub(super) struct Sizes {
     /// The instructions of each block that do not fold. Once a loop is closed, its header has all of it.
     left: IdVec<Block, usize>,
-    /// All instructions, with each inner loop once.
+    /// The [`work`] of all instructions, with each inner loop once.
     pub read: IdVec<Loop, usize>,
     pub indexing: IdSet<Loop>,
 }
@@ -66,7 +75,7 @@ impl Sizes {
                 };
                 indices |= if is_promoted { of_address(inst) } else { 0 };
                 sizes.left[block] += usize::from(!folds);
-                sizes.read[id] += function.sources(inst).len().div_ceil(4).max(1);
+                sizes.read[id] += work(function, inst);
             }
             for id in flow.loops.around(block).take(super::MAX_HEIGHT as usize + 1) {
                 if indices & bit(flow, id) != 0 {

@@ -119,6 +119,7 @@ impl Assigner<'_> {
             .for_each(|edge| self.resolve(edge, block));
         let mut leaving = None;
         let mut insts = std::mem::take(&mut self.function.blocks[block].insts);
+        self.out.reserve(insts.len());
         for (point, inst) in self.analyses.points(block).skip(1).zip(insts.drain(..)) {
             self.hints.now = point;
             match inst.op {

@@ -28,6 +28,7 @@ pub(crate) fn widen(function: &mut Function, tally: &mut Tally) {
             history: History(vec![(0, 0); REGISTERS + function.values.len()]),
             open: vec![[None; 2]; REGISTERS],
             start: 0,
+            is_dropped: Vec::new(),
             function,
             width,
         };
@@ -47,7 +48,7 @@ struct Access {
 
 /// The last instruction so far that wrote, and that touched, each general register and each slot.
 /// Instructions are numbered on from block to block.
-struct History(Vec<(usize, usize)>);
+struct History(Vec<(u32, u32)>);
 
 const REGISTERS: usize = 256;
 
@@ -61,6 +62,7 @@ impl History {
     }
 
     fn note(&mut self, function: &Function, inst: &Inst, index: usize) {
+        let index = index as u32;
         function.sources(inst).iter().filter_map(Self::key).for_each(|key| self.0[key].1 = index);
         function
             .results(inst)
@@ -71,6 +73,7 @@ impl History {
 
     /// Whether the access `inst` could change places with everything that has come after `index`.
     fn is_clear_after(&self, function: &Function, inst: &Inst, index: usize) -> bool {
+        let index = index as u32;
         function.sources(inst).iter().filter_map(Self::key).all(|key| self.0[key].0 <= index)
             && function.results(inst).iter().filter_map(Self::key).all(|key| self.0[key].1 <= index)
     }
@@ -87,6 +90,8 @@ struct Widener<'a> {
     open: Vec<[Option<Access>; 2]>,
     /// The number of the current block's first instruction.
     start: usize,
+    /// For each instruction of the current block: whether it has become part of another.
+    is_dropped: Vec<bool>,
 }
 
 impl Widener<'_> {
@@ -113,10 +118,11 @@ impl Widener<'_> {
 
     /// Gives how many pairs were joined.
     fn widen_block(&mut self, block: Block) -> usize {
-        let mut insts: Vec<Option<Inst>> =
-            self.function.blocks[block].insts.iter().copied().map(Some).collect();
+        let mut insts = std::mem::take(&mut self.function.blocks[block].insts);
+        self.is_dropped.clear();
+        self.is_dropped.resize(insts.len(), false);
         for at in 0..insts.len() {
-            let inst = insts[at].expect("only earlier instructions have been moved");
+            let inst = insts[at];
             if let Some(access) = self.access(&inst, self.start + at) {
                 let (kind, own) = (usize::from(access.is_store), access.register as usize);
                 let partner = self.open[own ^ self.width][kind].filter(|it| it.index >= self.start);
@@ -127,23 +133,23 @@ impl Widener<'_> {
                 }
             }
             // An access that has moved up is still noted here, which can only forbid more.
-            self.history.note(self.function, &insts[at].unwrap_or(inst), self.start + at);
+            self.history.note(self.function, &insts[at], self.start + at);
         }
         self.start += insts.len();
         let before = insts.len();
-        self.function.blocks[block].insts = insts.into_iter().flatten().collect();
+        let mut is_dropped = self.is_dropped.iter();
+        insts.retain(|_| is_dropped.next() == Some(&false));
+        self.function.blocks[block].insts = insts;
         before - self.function.blocks[block].insts.len()
     }
 
-    fn join(&mut self, insts: &mut [Option<Inst>], earlier: Access, later: Access) -> bool {
+    fn join(&mut self, insts: &mut [Inst], earlier: Access, later: Access) -> bool {
         let [low, high] =
             if earlier.register < later.register { [earlier, later] } else { [later, earlier] };
         let slots = [low.slot, high.slot];
         let may_pair = low.slot != high.slot
             && slots.iter().all(|&slot| self.neighbours[slot].is_none_or(|known| known == slots));
-        let inst = |access: Access| {
-            insts[access.index - self.start].expect("an open access is in its place")
-        };
+        let inst = |access: Access| insts[access.index - self.start];
         let can_move =
             |access| self.history.is_clear_after(self.function, &inst(access), earlier.index);
         let (kept, dropped) = match () {
@@ -161,9 +167,8 @@ impl Widener<'_> {
         };
         let (results, sources, pos) =
             (joined(Function::results), joined(Function::sources), inst(kept).pos);
-        insts[kept.index - self.start] =
-            Some(self.function.inst(Op::Copy, &results, &sources, pos));
-        insts[dropped.index - self.start] = None;
+        insts[kept.index - self.start] = self.function.inst(Op::Copy, &results, &sources, pos);
+        self.is_dropped[dropped.index - self.start] = true;
         slots.into_iter().for_each(|slot| self.neighbours[slot] = Some(slots));
         true
     }

@@ -8,8 +8,9 @@ use sassafras_sm::RegFile;
 pub(super) struct Homes {
     file: RegFile,
     homes: IdVec<Value, Option<Value>>,
-    /// The definition of each value that can be made again anywhere.
-    recipes: IdVec<Value, Option<Inst>>,
+    /// The definitions of the values that can be made again anywhere, and where each value's is.
+    recipes: Vec<Inst>,
+    recipe_positions: IdVec<Value, Option<u32>>,
     must_stay: IdSet<Value>,
 }
 
@@ -21,7 +22,8 @@ impl Homes {
             RegFile::P | RegFile::UR | RegFile::B => RegFile::R,
             RegFile::R | RegFile::Mem => RegFile::Mem,
         };
-        let mut recipes = IdVec::filled(function.values.len(), None);
+        let mut recipes = Vec::new();
+        let mut recipe_positions = IdVec::filled(function.values.len(), None);
         let mut must_stay = IdSet::default();
         for inst in function.blocks.values().flat_map(|block| &block.insts) {
             let is_recipe = match (inst.op, function.sources(inst)) {
@@ -34,13 +36,19 @@ impl Homes {
             for (result, value) in
                 function.results(inst).iter().filter_map(|result| Some((result, result.value()?)))
             {
-                recipes[value] = is_recipe.then_some(*inst);
+                recipe_positions[value] = is_recipe.then_some(recipes.len() as u32);
+                recipes.extend(is_recipe.then_some(*inst));
                 if result.constraint == Constraint::Resident {
                     must_stay.insert(value);
                 }
             }
         }
-        Self { file, homes: IdVec::filled(function.values.len(), None), recipes, must_stay }
+        let homes = IdVec::filled(function.values.len(), None);
+        Self { file, homes, recipes, recipe_positions, must_stay }
+    }
+
+    fn recipe(&self, value: Value) -> Option<Inst> {
+        self.recipe_positions[value].map(|at| self.recipes[at as usize])
     }
 
     /// The file that homes are in.
@@ -53,7 +61,7 @@ impl Homes {
     }
 
     pub fn is_recomputed(&self, value: Value) -> bool {
-        self.recipes[value].is_some()
+        self.recipe_positions[value].is_some()
     }
 
     /// The value's home, if anything has asked for it.
@@ -67,7 +75,7 @@ impl Homes {
 
     /// The constant that the value is a copy of.
     pub fn constant(&self, function: &Function, value: Value) -> Option<Source> {
-        self.recipes[value]
+        self.recipe(value)
             .filter(|recipe| recipe.op == Op::Copy)
             .map(|copy| function.sources(&copy)[0].source)
     }
@@ -86,7 +94,7 @@ impl Homes {
         pos: Option<Pos>,
         out: &mut Vec<Inst>,
     ) {
-        let Some(recipe) = self.recipes[value] else {
+        let Some(recipe) = self.recipe(value) else {
             let home = self.home(function, value);
             return out.push(function.copy(to, home, pos));
         };

@@ -3,8 +3,11 @@
 //! The predicates that one block stores form a chain of words, each the one before with one more bit.
 //! A reload tests the newest word of the chain. The block dominates every reload, so that is SSA, and
 //! it costs no more instructions than a register each would.
+//!
+//! A predicate that may be undefined keeps a register of its own. The hardware would not mind, but the
+//! simulator knows only whether a whole word is defined, and would report the others in it.
 
-use sassafras_ir::{Constraint, Function, IdVec, Inst, Op, Operand, Value};
+use sassafras_ir::{Constraint, Function, IdSet, IdVec, Inst, Lists, Op, Operand, Source, Value};
 use sassafras_sm::RegFile;
 
 use crate::{Analyses, Event, Tally};
@@ -16,8 +19,10 @@ pub(super) fn pack_predicates(
     first_home: usize,
     tally: &mut Tally,
 ) {
+    let undefined = maybe_undefined(function);
+    let is_packable = |(index, home)| index >= first_home && !undefined.contains(home);
     let mut packable: IdVec<Value, bool> =
-        (0..function.values.len()).map(|index| index >= first_home).collect();
+        function.values.ids().enumerate().map(is_packable).collect();
     for inst in function.blocks.values().flat_map(|block| &block.insts) {
         let is_reload =
             copied(function, inst).is_some_and(|(to, _)| function.file(to) == RegFile::P);
@@ -53,6 +58,34 @@ pub(super) fn pack_predicates(
             function.blocks[block].insts[at] = function.inst(op, &[to.into()], sources, inst.pos);
         }
     }
+}
+
+/// The values that an undefined operand can reach.
+fn maybe_undefined(function: &Function) -> IdSet<Value> {
+    let (mut flows, mut pending) = (Vec::new(), Vec::new());
+    let mut flow = |from: &Operand, to: Value| match from.source {
+        Source::Value(from) => flows.push((from, to)),
+        Source::Undef(_) => pending.push(to),
+        _ => {}
+    };
+    for inst in function.blocks.values().flat_map(|block| &block.insts) {
+        let sources = function.sources(inst);
+        if let Op::Jump(target) = inst.op {
+            let params = &function.blocks[target].params;
+            sources.iter().zip(params).for_each(|(arg, &param)| flow(arg, param));
+        }
+        for result in function.defs(inst) {
+            sources.iter().for_each(|source| flow(source, result));
+        }
+    }
+    let flows = Lists::group(function.values.len(), &flows);
+    let mut reached = IdSet::default();
+    while let Some(value) = pending.pop() {
+        if reached.insert(value) {
+            pending.extend(&flows[value]);
+        }
+    }
+    reached
 }
 
 /// The result and the source of a copy between values.

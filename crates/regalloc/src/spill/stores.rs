@@ -7,9 +7,10 @@
 //!
 //! A store goes up to the instruction that last touched its value, which frees the register early.
 
-use sassafras_ir::{Block, Function, IdVec, Inst, Lists, Op, Value};
+use sassafras_ir::{Block, Function, IdVec, Lists, Op, Value};
 
 use super::homes::Homes;
+use crate::insert::insert_all;
 use crate::{Analyses, Event, Tally};
 
 /// A place between instructions: before the one at `index` in the rewritten block.
@@ -88,7 +89,7 @@ impl Stores {
 
         self.stores.sort_by_key(|(_, store)| store.index);
         let stores = Lists::group(function.blocks.len(), &self.stores);
-        let mut waiting = IdVec::filled(function.values.len(), Vec::new());
+        let mut waiting = Waiting::default();
         for block in function.blocks.ids().filter(|&block| !stores[block].is_empty()) {
             insert_in_block(function, block, &stores[block], &mut waiting);
         }
@@ -121,40 +122,56 @@ fn coldest_dominator(
     own_departures.min().unwrap_or(Site { block, index: function.blocks[block].insts.len() - 1 })
 }
 
+/// The stores that a backward walk has passed the sites of, and not yet written.
+#[derive(Default)]
+struct Waiting {
+    /// For each value: its latest store in `stores`.
+    latest: IdVec<Value, Option<u32>>,
+    /// Where each goes, with its value's store before it.
+    stores: Vec<(Value, Option<u32>)>,
+}
+
+impl Waiting {
+    fn add(&mut self, store: &Store) {
+        self.latest.grow_to(store.value, None);
+        let before = self.latest[store.value].replace(self.stores.len() as u32);
+        self.stores.push((store.to, before));
+    }
+
+    /// Appends what `write` makes of the home of each store of `value`, in the order that they came.
+    fn take<T>(&mut self, value: Value, out: &mut Vec<T>, mut write: impl FnMut(Value) -> T) {
+        let Some(&Some(latest)) = self.latest.get(value) else { return };
+        self.latest[value] = None;
+        let (first, store) = (out.len(), |at: u32| self.stores[at as usize]);
+        let stores = std::iter::successors(Some(store(latest)), |&(_, before)| before.map(store));
+        out.extend(stores.map(|(to, _)| write(to)));
+        out[first..].reverse();
+    }
+}
+
 /// Walks backward. A store waits from its site up to the next instruction that touches its value.
-fn insert_in_block(
-    function: &mut Function,
-    block: Block,
-    stores: &[Store],
-    waiting: &mut IdVec<Value, Vec<Value>>,
-) {
-    let insts = std::mem::take(&mut function.blocks[block].insts);
-    let mut reversed: Vec<Inst> = Vec::with_capacity(insts.len() + stores.len());
-    let mut ahead = stores;
+fn insert_in_block(function: &mut Function, block: Block, stores: &[Store], waiting: &mut Waiting) {
+    let mut insts = std::mem::take(&mut function.blocks[block].insts);
+    let mut added = Vec::with_capacity(stores.len());
+    let mut ahead = stores.iter().rev().peekable();
     for (index, inst) in insts.iter().enumerate().rev() {
-        while let Some((store, earlier)) =
-            ahead.split_last().filter(|(store, _)| store.index > index)
-        {
-            waiting[store.value].push(store.to);
-            ahead = earlier;
+        while let Some(store) = ahead.next_if(|store| store.index > index) {
+            waiting.add(store);
         }
-        for at in inst
-            .result_range()
-            .chain(inst.source_range())
-            .rev()
-            .filter(|_| !matches!(inst.op, Op::Jump(_)))
-        {
+        let operands = inst.result_range().chain(inst.source_range()).rev();
+        for at in operands.filter(|_| !matches!(inst.op, Op::Jump(_))) {
             if let Some(value) = function.operands[at].value() {
-                reversed
-                    .extend(waiting[value].drain(..).map(|to| function.copy(to, value, inst.pos)));
+                waiting
+                    .take(value, &mut added, |to| (index + 1, function.copy(to, value, inst.pos)));
             }
         }
-        reversed.push(*inst);
     }
-    ahead.iter().for_each(|store| waiting[store.value].push(store.to));
+    stores[..ahead.len()].iter().for_each(|store| waiting.add(store));
     for value in stores.iter().rev().map(|store| store.value) {
-        reversed.extend(waiting[value].drain(..).map(|to| function.copy(to, value, insts[0].pos)));
+        waiting.take(value, &mut added, |to| (0, function.copy(to, value, insts[0].pos)));
     }
-    reversed.reverse();
-    function.blocks[block].insts = reversed;
+    waiting.stores.clear();
+    added.reverse();
+    insert_all(&mut insts, &mut added);
+    function.blocks[block].insts = insts;
 }

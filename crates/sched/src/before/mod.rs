@@ -11,15 +11,15 @@ mod memory;
 mod region;
 mod room;
 
-use sassafras_ir::analysis::{Cfg, Liveness};
-use sassafras_ir::{Block, Function, IdSet, IdVec, Inst, Op, Shader, Value};
+use sassafras_ir::analysis::{Cfg, LiveSet, Liveness};
+use sassafras_ir::{Block, Function, IdVec, Inst, Op, Shader, Value};
 use sassafras_isa::Effect;
 use sassafras_sm::{PerFile, RESERVED_GPRS, RegFile, Sm};
 
 use self::compact::{Compactor, Tactic};
 use self::region::{Region, Surroundings, effect};
 use self::room::{Profile, Registers};
-use crate::list::Scheduler;
+use crate::list::{Scheduler, reorder};
 
 /// How far an instruction can go ahead of its turn.
 const WINDOW: usize = 192;
@@ -94,7 +94,7 @@ struct Work {
     compactor: Compactor,
     scheduler: Scheduler,
     profile: Profile,
-    reordered: Vec<Inst>,
+    is_placed: Vec<bool>,
 }
 
 struct Blocks<'a> {
@@ -103,35 +103,12 @@ struct Blocks<'a> {
     cfg: Cfg,
     liveness: Liveness,
     replaces: IdVec<Value, Option<Value>>,
-    live: Live,
+    live: LiveSet,
 }
 
-/// The values that are live at a point of a backward walk.
-#[derive(Default)]
-struct Live {
-    values: IdSet<Value>,
-    count: PerFile<i32>,
-}
-
-impl Live {
-    fn insert(&mut self, function: &Function, value: Value) {
-        self.count[function.file(value)] += i32::from(self.values.insert(value));
-    }
-
-    fn remove(&mut self, function: &Function, value: Value) {
-        self.count[function.file(value)] -= i32::from(self.values.remove(value));
-    }
-
-    fn step_back(&mut self, function: &Function, inst: &Inst) {
-        function.defs(inst).for_each(|value| self.remove(function, value));
-        function.uses(inst).for_each(|value| self.insert(function, value));
-    }
-}
-
-fn reorder(insts: &mut [Inst], order: &[u32], buffer: &mut Vec<Inst>) {
-    buffer.clear();
-    buffer.extend(order.iter().map(|&node| insts[node as usize]));
-    insts.copy_from_slice(buffer);
+/// Pressure is signed here, since it is weighed against gains and limits.
+fn signed(count: PerFile<u32>) -> PerFile<i32> {
+    PerFile::from_fn(|file| count[file] as i32)
 }
 
 impl<'a> Blocks<'a> {
@@ -149,7 +126,7 @@ impl<'a> Blocks<'a> {
             }
         }
         let liveness = Liveness::new(function, &cfg);
-        Self { function, sm, cfg, liveness, replaces, live: Live::default() }
+        Self { function, sm, cfg, liveness, replaces, live: LiveSet::default() }
     }
 
     /// Visits each region of a block, the last first, with what is live after it. Gives the most values
@@ -157,7 +134,7 @@ impl<'a> Blocks<'a> {
     fn walk(
         &mut self,
         block: Block,
-        mut visit: impl FnMut(&Surroundings, &mut [Inst], &Live),
+        mut visit: impl FnMut(&Surroundings, &mut [Inst], &LiveSet),
     ) -> PerFile<i32> {
         self.liveness
             .live_out(self.function, block)
@@ -165,21 +142,22 @@ impl<'a> Blocks<'a> {
         let mut insts = std::mem::take(&mut self.function.blocks[block].insts);
         let function = &*self.function;
         let around = Surroundings { function, sm: self.sm, replaces: &self.replaces };
-        let mut peak = self.live.count;
+        let mut peak = self.live.count();
         for region in insts.split_inclusive_mut(|it| effect(function, it) == Effect::Boundary).rev()
         {
             if region.len() > 2 {
                 visit(&around, region, &self.live);
             }
             for inst in region.iter().rev() {
-                self.live.step_back(function, inst);
-                peak = PerFile::from_fn(|file| peak[file].max(self.live.count[file]));
+                function.defs(inst).for_each(|value| _ = self.live.remove(function, value));
+                function.uses(inst).for_each(|value| self.live.insert(function, value));
+                peak = PerFile::from_fn(|file| peak[file].max(self.live.count()[file]));
             }
         }
         let entering = function.blocks[block].params.iter().chain(self.liveness.live_in(block));
-        entering.for_each(|&value| self.live.remove(function, value));
+        entering.for_each(|&value| _ = self.live.remove(function, value));
         self.function.blocks[block].insts = insts;
-        peak
+        signed(peak)
     }
 
     /// The most general values that are live at once.
@@ -214,11 +192,12 @@ impl<'a> Blocks<'a> {
     fn hide_latency(&mut self, work: &mut Work, limits: PerFile<i32>) {
         for position in 0..self.cfg.reverse_postorder().len() {
             self.walk(self.cfg.reverse_postorder()[position], |around, insts, live| {
-                work.region.build(around, insts, &live.values);
-                let mut room = Registers::new(&work.region, &mut work.profile, live.count, limits);
+                work.region.build(around, insts, live);
+                let mut room =
+                    Registers::new(&work.region, &mut work.profile, signed(live.count()), limits);
                 let window = if room.is_short() { WINDOW_AMONG_SPILLS } else { WINDOW };
                 let order = work.scheduler.order(&work.region.dag, around.sm, window, &mut room);
-                reorder(insts, order, &mut work.reordered);
+                reorder(insts, order, &mut work.is_placed);
             });
         }
     }
@@ -230,29 +209,29 @@ impl Work {
         &mut self,
         around: &Surroundings,
         insts: &mut [Inst],
-        live: &Live,
+        live: &LiveSet,
         weights: PerFile<i32>,
         limits: PerFile<i32>,
     ) {
         let Self { region, compactor, .. } = self;
-        region.build(around, insts, &live.values);
+        region.build(around, insts, live);
         let cost = |count: &PerFile<i32>| {
             let over = |file| (count[file] - limits[file]).max(0);
             over(RegFile::R) + 2 * over(RegFile::P)
         };
         let mut best: Vec<u32> = (0..insts.len() as u32).collect();
-        let mut least = compactor.excess(region, &best, live.count, cost);
+        let mut least = compactor.excess(region, &best, signed(live.count()), cost);
         for tactic in [Tactic::Safe, Tactic::ByExpression] {
             if least.0 == 0 {
                 break;
             }
             let sunk = compactor.sink(region, weights, tactic);
             let order = compactor.raise(region, weights, &sunk);
-            let excess = compactor.excess(region, &order, live.count, cost);
+            let excess = compactor.excess(region, &order, signed(live.count()), cost);
             if excess < least {
                 (best, least) = (order, excess);
             }
         }
-        reorder(insts, &best, &mut self.reordered);
+        reorder(insts, &best, &mut self.is_placed);
     }
 }

@@ -1,7 +1,8 @@
 //! A run of selected instructions that may change places, with its dependences and its values.
 
-use sassafras_ir::{Constraint, Function, IdSet, IdVec, Inst, Op, Source, Value};
-use sassafras_isa::{Effect, Mod, Mods, Opcode};
+use sassafras_ir::analysis::LiveSet;
+use sassafras_ir::{Constraint, Function, IdVec, Inst, Op, Source, Value};
+use sassafras_isa::{Effect, Mods, Opcode};
 use sassafras_sm::{Pipe, RegFile, Sm};
 
 use super::memory::MemoryOrder;
@@ -64,8 +65,7 @@ pub(super) fn effect(function: &Function, inst: &Inst) -> Effect {
         _ if function.results(inst).iter().any(|it| it.source.place().is_some()) => {
             Effect::Boundary
         }
-        Op::Machine(Opcode::Ldg, mods) if mods.has(Mod::Constant) => Effect::None,
-        Op::Machine(opcode, _) => opcode.effect(),
+        Op::Machine(opcode, mods) => opcode.effect(mods),
         Op::Copy => Effect::None,
         _ => Effect::Boundary,
     }
@@ -86,7 +86,7 @@ fn pipe(function: &Function, inst: &Inst) -> Pipe {
 }
 
 impl Region {
-    pub fn build(&mut self, around: &Surroundings, insts: &[Inst], live_out: &IdSet<Value>) {
+    pub fn build(&mut self, around: &Surroundings, insts: &[Inst], live_out: &LiveSet) {
         let function = around.function;
         self.dag.clear();
         self.locals.clear();
@@ -112,7 +112,7 @@ impl Region {
     }
 
     /// Gives the number of constants that must be loaded into a vector or a tied register.
-    fn add_sources(&mut self, around: &Surroundings, inst: &Inst, live_out: &IdSet<Value>) -> u16 {
+    fn add_sources(&mut self, around: &Surroundings, inst: &Inst, live_out: &LiveSet) -> u16 {
         let (sources, node) = (around.function.sources(inst), self.dag.len() as u32 - 1);
         let mut constants = 0;
         for (at, operand) in sources.iter().enumerate() {
@@ -164,7 +164,7 @@ impl Region {
         function: &Function,
         value: Value,
         definer: u32,
-        live_out: &IdSet<Value>,
+        live_out: &LiveSet,
     ) -> u32 {
         self.positions.grow_to(value, NONE);
         self.positions[value] = self.locals.len() as u32;

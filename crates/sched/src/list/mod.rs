@@ -14,6 +14,19 @@ use sassafras_sm::{Pipe, Sm};
 
 pub(crate) use self::dag::Dag;
 
+/// Gives each place the item that `order` names for it, with no second copy of the items.
+pub(crate) fn reorder<T>(items: &mut [T], order: &[u32], is_placed: &mut Vec<bool>) {
+    is_placed.clear();
+    is_placed.resize(items.len(), false);
+    for start in 0..items.len() {
+        let mut at = start;
+        while !std::mem::replace(&mut is_placed[at], true) && order[at] as usize != start {
+            items.swap(at, order[at] as usize);
+            at = order[at] as usize;
+        }
+    }
+}
+
 /// Says which nodes may go ahead of the frontier.
 pub(crate) trait Room {
     /// `Err` holds the frontier at which to ask again.

@@ -9,6 +9,7 @@ mod integer;
 
 use arrayvec::ArrayVec;
 use sassafras_ir::Arith::*;
+use sassafras_ir::limits::MAX_INSTRUCTIONS;
 use sassafras_ir::{
     Access, Arith, AtomicOp, Block, Builder, FloatMode, Function, IdSet, Inst, Op, Problem, Shader,
     Source, Space, Stage, Type, Value,
@@ -16,11 +17,15 @@ use sassafras_ir::{
 use sassafras_isa::Opcode;
 use sassafras_sm::{Features, Sm};
 
+/// The instructions that any shader may come to, and how many more for each that it has.
+const GROWTH: (usize, usize) = (500_000, 4);
+
 /// What stands for an instruction's results.
 type Outcome = ArrayVec<Source, 4>;
 
 /// Runs on portable IR.
 pub fn expand(shader: &mut Shader, sm: Sm) -> Result<(), Problem> {
+    check_growth(shader)?;
     for function in shader.functions_mut() {
         let varying_handles = image::varying_handles(function, sm)?;
         expand_function(function, sm, varying_handles, |_| true);
@@ -31,9 +36,36 @@ pub fn expand(shader: &mut Shader, sm: Sm) -> Result<(), Problem> {
 /// Expands only integer division, so that the optimiser can share and hoist the work on a divisor.
 /// Gives whether there was any.
 pub fn expand_divisions(shader: &mut Shader, sm: Sm) -> bool {
+    if check_growth(shader).is_err() {
+        return false;
+    }
     let is_division = |op| matches!(op, Op::Arith(UDiv | URem | SDiv | SRem));
     let expand = |function| expand_function(function, sm, IdSet::default(), is_division);
     shader.functions_mut().map(expand).fold(false, |any, changed| any | changed)
+}
+
+/// Refuses a shader whose long operations would make it too large to compile.
+fn check_growth(shader: &Shader) -> Result<(), Problem> {
+    let (mut before, mut after) = (0, 0);
+    for function in shader.functions() {
+        for inst in function.blocks.values().flat_map(|block| &block.insts) {
+            before += 1;
+            after += match inst.op {
+                Op::Arith(op) => {
+                    op.expanded_length(function.type_of(function.args(inst)[0].source))
+                }
+                _ => 1,
+            };
+        }
+    }
+    let limit = (GROWTH.0 + GROWTH.1 * before).min(MAX_INSTRUCTIONS);
+    if after > limit {
+        let message = format!(
+            "with its divisions expanded the shader has about {after} instructions; the limit is {limit}"
+        );
+        return Err(Problem::limit(shader.pos, message));
+    }
+    Ok(())
 }
 
 fn expand_function(

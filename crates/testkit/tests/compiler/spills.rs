@@ -210,3 +210,28 @@ fn a_divergent_loop_keeps_the_uniform_values_that_an_inner_loop_does_not_use() {
         ran.assert_arose(ran.compiled.tally()[Event::SpillToRegister] > 0);
     }
 }
+
+#[test]
+fn an_undefined_predicate_does_not_spoil_those_that_are_spilled_beside_it() {
+    // Every third is undefined in the lanes that do not load, and those never use it.
+    let word = |i: u32| match i % 3 {
+        0 => format!(r#""w{i}""#),
+        _ => format!(r#"Load(U32, At("data", {i}))"#),
+    };
+    let loaded = list(24, |i| format!(r#"Load(U32, At("data", {i}))"#));
+    let params = list(24, |i| format!(r#"("w{i}", U32)"#));
+    let tests = list(24, |i| format!("SLt({}, 0)", word(i)));
+    let stores = list(24, |i| {
+        let is_known = if i % 3 == 0 { r#""loads""# } else { "true" };
+        format!(r#"Store(At("out", {i}), Select({is_known}, Select("p[{i}]", 5, 6), 7))"#)
+    });
+    let kernel = Kernel::new(&format!(
+        r#"(body: [("loads", ULt("t", 9))], end: If("loads", Jump("join", {loaded}), Jump("join", {}))),
+        (name: "join", params: [{params}], body: [("p", [{tests}]), {stores}])"#,
+        list(24, |_| "Undef(U32)".into())
+    ));
+    for sm in every_sm() {
+        let ran = kernel.run(budget(sm, 64));
+        ran.assert_arose(ran.fired(Event::PackedPredicate));
+    }
+}

@@ -1,9 +1,8 @@
 //! `bench scaling`: how the time and memory of `compile` grow, one dimension of a shader at a time.
 //!
-//! Memory is the peak of the heap during the call, above what it held before. Counting that slows every
-//! allocation a little, so this table has a build of its own.
-
-mod shapes;
+//! Time is the processor's, which other work disturbs least. Memory is the peak of the heap during the
+//! call, above what it held before. Counting that slows every allocation a little, so this table has a
+//! build of its own.
 
 use std::alloc::System;
 use std::hint::black_box;
@@ -11,11 +10,11 @@ use std::iter::successors;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
+use nix::time::ClockId;
 use peakmem_alloc::{PeakMemAlloc, PeakMemAllocTrait};
 use sassafras::{Options, Shader, compile_observed};
 use sassafras_sm::Sm;
-
-use self::shapes::{SHAPES, Shape};
+use sassafras_testkit::shapes::{SHAPES, Shape};
 
 #[global_allocator]
 static HEAP: PeakMemAlloc<System> = PeakMemAlloc::system();
@@ -95,13 +94,19 @@ fn fastest(shader: &Shader, options: &Options) -> Result<Figures> {
 }
 
 fn measure(shader: &Shader, options: &Options) -> Result<Figures> {
+    let now = || {
+        let time = ClockId::CLOCK_THREAD_CPUTIME_ID.now();
+        Duration::from(time.expect("a thread can read its own clock"))
+    };
     let mut slowest_pass = (Duration::ZERO, "");
     HEAP.reset_peak_memory();
-    let start = Instant::now();
+    let start = now();
+    let mut last = start;
     black_box(compile_observed(shader, options, |progress| {
-        slowest_pass = slowest_pass.max((progress.elapsed(), progress.pass()));
+        let before = std::mem::replace(&mut last, now());
+        slowest_pass = slowest_pass.max((last - before, progress.pass()));
     })?);
-    Ok(Figures { time: start.elapsed(), peak_bytes: HEAP.get_peak_memory(), slowest_pass })
+    Ok(Figures { time: now() - start, peak_bytes: HEAP.get_peak_memory(), slowest_pass })
 }
 
 fn print_row([name, size, instructions, time, longer, memory, more, pass]: [&str; 8]) {

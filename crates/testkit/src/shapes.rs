@@ -32,14 +32,14 @@ pub const SHAPES: &[Shape] = &[
     Shape { name: "live values", instructions_each: REWRITES + 2, build: many_values },
 ];
 
-fn long_block(length: usize) -> Shader {
+pub fn long_block(length: usize) -> Shader {
     let mut mixer = Mixer::new(WINDOW);
     mixer.mix(length);
     mixer.finish()
 }
 
 /// A row of divergent branches, each with two arms and a join.
-fn many_blocks(branches: usize) -> Shader {
+pub fn many_blocks(branches: usize) -> Shader {
     let mut mixer = Mixer::new(WINDOW);
     for _ in 0..branches {
         let [then, otherwise, join] = [(); 3].map(|()| mixer.builder.new_block());
@@ -74,7 +74,7 @@ fn deep_loops(depth: usize) -> Shader {
 }
 
 /// One loop that carries them all.
-fn many_values(count: usize) -> Shader {
+pub fn many_values(count: usize) -> Shader {
     let mut mixer = Mixer::new(count);
     let header = mixer.open_loop();
     mixer.mix(REWRITES * count);
