@@ -1,4 +1,7 @@
 //! The dominator tree, by Cooper, Harvey and Kennedy's "A Simple, Fast Dominance Algorithm".
+//!
+//! Each block also has a pointer to a farther ancestor, as in Myers's random-access stack, so that a
+//! walk up a long chain takes logarithmic time.
 
 use std::ops::Range;
 
@@ -13,30 +16,52 @@ pub struct Dominators {
     subtree: IdVec<Block, Range<u32>>,
 }
 
+#[derive(Clone, Copy)]
+struct Links {
+    /// The position in reverse postorder.
+    rank: u32,
+    depth: u32,
+    far: Block,
+}
+
+impl Links {
+    const ROOT: Self = Self { rank: 0, depth: 0, far: Block::ENTRY };
+
+    /// Two equal hops from the parent become one.
+    fn below(parent: Block, all: &IdVec<Block, Self>) -> Self {
+        let (near, middle) = (all[parent], all[all[parent].far]);
+        let are_equal = near.depth - middle.depth == middle.depth - all[middle.far].depth;
+        Self { depth: near.depth + 1, far: if are_equal { middle.far } else { parent }, ..near }
+    }
+}
+
 impl Dominators {
     pub(super) fn new(cfg: &Cfg, reducible: bool) -> Self {
         let order = cfg.reverse_postorder();
-        let mut rank = IdVec::filled(cfg.block_count(), 0);
-        for (position, &block) in order.iter().enumerate() {
-            rank[block] = position;
-        }
+        let mut links = IdVec::filled(cfg.block_count(), Links::ROOT);
+        (0..).zip(order).for_each(|(rank, &block)| links[block].rank = rank);
         let mut parent: IdVec<Block, Option<Block>> = IdVec::filled(cfg.block_count(), None);
         loop {
             let mut changed = false;
             for &block in &order[1..] {
                 let meet = |mut a: Block, mut b: Block| {
                     while a != b {
-                        let later = if rank[a] > rank[b] { &mut a } else { &mut b };
-                        *later = parent[*later].expect("only the entry has no dominator");
+                        if links[a].rank < links[b].rank {
+                            (a, b) = (b, a);
+                        }
+                        let far =
+                            Some(links[a].far).filter(|&far| links[far].rank >= links[b].rank);
+                        a = far.or(parent[a]).expect("only the entry has no dominator");
                     }
                     a
                 };
-                // Latest first: a block with many predecessors along a chain then costs one walk up it.
                 let predecessors = cfg.predecessors(block).iter().rev().copied();
                 let known =
                     predecessors.filter(|&from| from == Block::ENTRY || parent[from].is_some());
                 let common = known.reduce(meet);
                 changed |= std::mem::replace(&mut parent[block], common) != common;
+                let above = common.expect("a predecessor comes earlier in the order");
+                links[block] = Links { rank: links[block].rank, ..Links::below(above, &links) };
             }
             // In a reducible graph, back edges change nothing.
             if reducible || !changed {
