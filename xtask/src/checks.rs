@@ -48,6 +48,7 @@ const fn task(name: &'static str, arguments: &'static str, needs: &'static [Tool
 const STEPS: &[Step] = &[
     cargo("format", "fmt --all --check"),
     cargo("clippy", "clippy --workspace --all-targets --all-features --locked -- -D warnings"),
+    cargo("docs", "doc --no-deps --all-features --locked -p sassafras -p sassafras-device"),
     task("lint", "lint", &[LINTERS, PYTHON, WGPU]),
     cargo("tests", "test --workspace --locked --quiet"),
     task("c-api", "c-api --dev", &[GLSLANG, CC, PKG_CONFIG, VALGRIND, PYTHON]),
@@ -60,6 +61,7 @@ const STEPS: &[Step] = &[
     task("lavapipe", "lavapipe quick", &[GLSLANG, LAVAPIPE]),
     task("clients", "clients --dev --quick", &[GLSLANG, VULKANINFO, PYTHON, WGPU, LLAMA, CXX]),
     task("page", "page", &[CHROMIUM]),
+    task("install", "install", &[]),
     task("matrix", "matrix", &[NVDISASM]),
 ];
 

@@ -9,6 +9,7 @@ mod corpus;
 mod fuzz;
 mod fuzz_readers;
 mod hw_test;
+mod install;
 mod judges;
 mod lavapipe;
 mod lint;
@@ -71,6 +72,8 @@ enum Task {
     /// Installs the C library into `target/c-api`, and uses it from C and from Python.
     #[cfg(unix)]
     CApi(c_api::Args),
+    /// Installs the command from git and from its packages, and uses those outside the checkout.
+    Install,
     /// Runs ruff and mypy on the Python source, and clang-tidy on the C source.
     Lint,
     /// Measures compile time and code, beside other compilers and with techniques switched off.
@@ -103,6 +106,7 @@ impl Task {
             Self::Demo(demo) => demo.run(),
             #[cfg(unix)]
             Self::CApi(args) => c_api::run(&args),
+            Self::Install => install::run(),
             Self::Lint => lint::run(),
             #[cfg(unix)]
             Self::Bench(args) => bench::run(&args),

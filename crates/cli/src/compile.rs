@@ -3,15 +3,16 @@
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
-use sassafras::{Sm, UnknownSm, spirv};
+use sassafras::{Shader, Sm, UnknownSm};
 
 use crate::failure::{Failure, Status, catch, printable};
 use crate::files::{self, Inputs, STANDARD_STREAM};
+use crate::reader::{self, Reader};
 use crate::settings::Settings;
 use crate::shaders::{self, Listed};
 use crate::source::Source;
-use crate::statistics::{self, Line, json_line};
-use crate::{batch, explain, module};
+use crate::statistics::{Line, json_line};
+use crate::{batch, explain};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -33,7 +34,7 @@ pub struct Args {
     #[command(flatten)]
     settings: Settings,
     #[command(flatten)]
-    module: module::Flags,
+    reading: reader::Flags,
 }
 
 fn versions(text: &str) -> Result<Vec<Sm>, UnknownSm> {
@@ -78,7 +79,7 @@ impl Emit {
 /// The command with its lists spelled out.
 struct Batch<'a> {
     args: &'a Args,
-    options: spirv::Options,
+    reader: Reader<'a>,
     shaders: Vec<Listed>,
     sms: Vec<Sm>,
 }
@@ -91,7 +92,7 @@ pub fn run(args: &Args) -> Result<Status, Failure> {
     let asked = args.sm.concat();
     let sms = Sm::ALL.iter().copied().filter(|sm| asked.contains(sm)).collect();
     let batch =
-        Batch { args, options: args.module.options()?, shaders: shaders::list(&args.files)?, sms };
+        Batch { args, reader: args.reading.reader()?, shaders: shaders::list(&args.files)?, sms };
     let targets = batch.targets()?;
     let takes_turns = args.settings.prints() || args.files.iter().any(|it| files::is_standard(it));
     let jobs = if takes_turns { Some(NonZeroUsize::MIN) } else { args.jobs };
@@ -112,7 +113,7 @@ impl Batch<'_> {
 
     /// Where the output of each shader, and within that of each SM, goes.
     fn targets(&self) -> Result<Vec<PathBuf>, Failure> {
-        let Args { output, emit, module, .. } = self.args;
+        let Args { output, emit, reading, .. } = self.args;
         let mut targets = Vec::new();
         if self.writes_to_folder() {
             for (stem, sm) in shaders::output_stems(&self.shaders)
@@ -136,7 +137,7 @@ impl Batch<'_> {
             return Err(failure.with_help(Some("give a folder, as in `-o out/`")));
         }
         let inputs =
-            Inputs::new(self.shaders.iter().map(|it| &*it.path).chain(module.layout.as_deref()));
+            Inputs::new(self.shaders.iter().map(|it| &*it.path).chain(reading.layout.as_deref()));
         let is_binary = matches!(emit, Emit::Bin | Emit::Cubin);
         targets.iter().try_for_each(|target| inputs.check_output(target, is_binary))?;
         Ok(targets)
@@ -185,17 +186,22 @@ impl Batch<'_> {
 
     fn outputs(&self, path: &Path) -> Outputs {
         let source = Source::read_shader(path)?;
-        // A mistake in the file is reported once, not for each SM.
-        if self.sms.len() > 1 {
-            module::shader(&source, &self.options)?;
+        let (settings, reader) = (&self.args.settings, &self.reader);
+        if self.args.emit == Emit::Stats {
+            // Each line times its own reading, but a mistake in the file is reported only once.
+            if self.sms.len() > 1 {
+                reader.shader(&source)?;
+            }
+            let line = |sm| Ok(json_line(&Line::measure(&source, reader, settings, sm)?));
+            return Ok(self.sms.iter().map(|&sm| catch(|| line(sm))).collect());
         }
-        Ok(self.sms.iter().map(|&sm| catch(|| self.emit(&source, sm))).collect())
+        let shader = reader.shader(&source)?;
+        Ok(self.sms.iter().map(|&sm| catch(|| self.emit(&source, &shader, sm))).collect())
     }
 
-    fn emit(&self, source: &Source, sm: Sm) -> Result<Vec<u8>, Failure> {
+    fn emit(&self, source: &Source, shader: &Shader, sm: Sm) -> Result<Vec<u8>, Failure> {
         let settings = &self.args.settings;
-        let shader = || module::shader(source, &self.options);
-        let compiled = || settings.compile(source, &shader()?, sm);
+        let compiled = || settings.compile(source, shader, sm);
         Ok(match self.args.emit {
             Emit::Sass if !self.is_single() && !self.writes_to_folder() => {
                 let version = if self.sms.len() > 1 { format!(", {sm}") } else { String::new() };
@@ -205,12 +211,10 @@ impl Batch<'_> {
             Emit::Sass => compiled()?.listing().into(),
             Emit::Bin => compiled()?.code().to_vec(),
             Emit::Cubin => compiled()?.cubin().map_err(|error| source.error(error))?,
-            Emit::Ron => compiled().and_then(|_| shader())?.to_ron().into(),
+            Emit::Ron => compiled().map(|_| shader.to_ron())?.into(),
             Emit::Interface => json_line(&compiled()?.interface()),
-            Emit::Stats => json_line(&statistics::measure(source, &self.options, settings, sm)?),
-            Emit::Html => {
-                explain::report(source, &shader()?, &settings.options(sm), |it| it.html())?.into()
-            }
+            Emit::Html => explain::report(source, shader, settings, sm, |it| it.html())?.into(),
+            Emit::Stats => unreachable!("statistics read the shader themselves"),
         })
     }
 }

@@ -8,27 +8,13 @@ use clap::Parser;
 use comfy_table::{CellAlignment, Table, presets};
 
 use crate::failure::{Failure, catch, printable};
-use crate::settings::{Settings, Target};
+use crate::settings::OneTarget;
 use crate::shaders::{self, Listed};
 use crate::source::Source;
-use crate::statistics::{self, Line};
-use crate::{batch, files, module};
+use crate::statistics::{FIGURES, Line, Stored};
+use crate::{batch, files};
 
-/// A million lines of today's are about a fifth of this.
-const MAX_FILE_BYTES: usize = 1 << 30;
-/// The figures that are compared. Only of the warps is more better.
-const FIGURES: [&str; 10] = [
-    "instructions",
-    "cycles",
-    "gprs",
-    WARPS,
-    "spill_stores",
-    "spill_loads",
-    "copies",
-    "local_bytes",
-    "shared_bytes",
-    TIME,
-];
+/// The only figure of which more is better.
 const WARPS: &str = "warps_per_sm";
 /// It differs from run to run, so no single shader counts as helped or hurt.
 const TIME: &str = "compile_us";
@@ -53,11 +39,7 @@ pub struct Args {
 #[command(no_binary_name = true, disable_help_flag = true)]
 struct OptionSet {
     #[command(flatten)]
-    target: Target,
-    #[command(flatten)]
-    settings: Settings,
-    #[command(flatten)]
-    module: module::Flags,
+    flags: OneTarget,
 }
 
 pub fn run(args: &Args) -> Result<(), Failure> {
@@ -67,43 +49,44 @@ pub fn run(args: &Args) -> Result<(), Failure> {
     files::print(&report(&side(&args.before)?, &side(&args.after)?, args.worst))
 }
 
-fn read(path: &str) -> Result<Vec<Line>, Failure> {
+fn read(path: &str) -> Result<Vec<Stored>, Failure> {
     if path.is_empty() || path.starts_with("--") {
         let failure = Failure::arguments("two sets of flags need shaders to compile");
         return Err(failure.with_help(Some("name files or folders after them")));
     }
-    Line::read_all(&Source::read(Path::new(path), MAX_FILE_BYTES)?)
+    Stored::read_all(Path::new(path))
 }
 
-fn compile(flags: &str, shaders: &[Listed]) -> Result<Vec<Line>, Failure> {
+fn compile(flags: &str, shaders: &[Listed]) -> Result<Vec<Stored>, Failure> {
     let refuse = |cause: &str| Failure::arguments(format!("in the flags `{flags}`: {cause}"));
     let words = shlex::split(flags).ok_or_else(|| refuse("a quote is not closed"))?;
     let set = OptionSet::try_parse_from(words).map_err(|error| {
         refuse(error.to_string().lines().next().unwrap_or_default().trim_start_matches("error: "))
     })?;
-    let (options, sm) = (set.module.options()?, set.target.sm.unwrap_or_default());
+    let OneTarget { sm, settings, reading } = &set.flags;
+    let (reader, sm) = (reading.reader()?, sm.unwrap_or_default());
     let line = |Listed { path, .. }: &Listed| match catch(|| {
-        statistics::measure(&Source::read_shader(path)?, &options, &set.settings, sm)
+        Line::measure(&Source::read_shader(path)?, &reader, settings, sm)
     }) {
         Ok(line) => Ok(line.into()),
         Err(failure) if failure.ends_command() => Err(failure),
-        Err(failure) => Ok(Line::failed(path, None, &failure)),
+        Err(failure) => Ok(Line::failed(path, None, &failure).into()),
     };
     batch::in_order(shaders, None, line, |lines| lines.collect())?
 }
 
 /// Each shader's line. Where either side has several SMs, those are told apart.
-fn by_name(sides: [&[Line]; 2]) -> [BTreeMap<String, &Line>; 2] {
-    let sms = |lines: &[Line]| lines.iter().filter_map(|it| it.sm).collect::<HashSet<_>>().len();
+fn by_name(sides: [&[Stored]; 2]) -> [BTreeMap<String, &Stored>; 2] {
+    let sms = |lines: &[Stored]| lines.iter().filter_map(|it| it.sm).collect::<HashSet<_>>().len();
     let has_several = sides.iter().any(|lines| sms(lines) > 1);
-    let name = |line: &Line| match line.sm.filter(|_| has_several) {
+    let name = |line: &Stored| match line.sm.filter(|_| has_several) {
         Some(sm) => format!("{} (SM{sm})", printable(&line.shader)),
         None => printable(&line.shader),
     };
     sides.map(|lines| lines.iter().map(|line| (name(line), line)).collect())
 }
 
-fn report(before: &[Line], after: &[Line], worst: usize) -> String {
+fn report(before: &[Stored], after: &[Stored], worst: usize) -> String {
     let [before, after] = by_name([before, after]);
     let both = before.iter().filter_map(|(name, old)| Some((&**name, [*old, *after.get(name)?])));
     let (compiled, failed): (Vec<_>, Vec<_>) =
@@ -113,8 +96,7 @@ fn report(before: &[Line], after: &[Line], worst: usize) -> String {
     table
         .load_preset(presets::NOTHING)
         .set_header(["", "before", "after", "change", "helped", "hurt"]);
-    for figure in FIGURES {
-        let value = |line: &Line| line.figures.get(figure)?.as_f64();
+    for &(figure, value) in FIGURES {
         let changes = compiled
             .iter()
             .filter_map(|&(name, [old, new])| Some((name, value(old)?, value(new)?)));

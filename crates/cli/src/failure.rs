@@ -13,6 +13,7 @@ use sassafras_ir::Pos;
 /// How much of a line is kept after the place of an error.
 const CHARS_AFTER: usize = 200;
 const MAX_MESSAGE_CHARS: usize = 1000;
+const FAULT: &str = "compiler fault: ";
 
 /// How the command ends. Of several, the highest counts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -48,7 +49,7 @@ impl Failure {
         if status != Status::Fault {
             return failure;
         }
-        Self { message: format!("compiler fault: {message}"), ..failure }
+        Self { message: format!("{FAULT}{message}"), ..failure }
             .with_help(Some("this is a bug in sassafras, not in your shader; please report it"))
     }
 
@@ -100,6 +101,11 @@ impl Failure {
     /// Whether there is no point in going on to the next file.
     pub fn ends_command(&self) -> bool {
         matches!(self.status, Status::Done | Status::BadArguments)
+    }
+
+    /// Without the place and the help.
+    pub fn message(&self) -> &str {
+        self.message.trim_start_matches(FAULT)
     }
 
     /// The position, the message and the help, on one line.

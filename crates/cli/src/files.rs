@@ -5,6 +5,8 @@ use std::fs::{self, File};
 use std::io::{self, IsTerminal, Read, Write};
 use std::path::{Path, PathBuf};
 
+use atomic_write_file::AtomicWriteFile;
+
 use crate::failure::Failure;
 use crate::progress;
 
@@ -53,7 +55,7 @@ pub fn write(path: &Path, bytes: &[u8]) -> Result<(), Failure> {
     })
 }
 
-/// As [`write`], after making the folders that the file is in.
+/// As [`write()`], after making the folders that the file is in.
 pub fn write_below(path: &Path, bytes: &[u8]) -> Result<(), Failure> {
     let folder = path.parent().unwrap_or(path);
     fs::create_dir_all(folder).map_err(|error| {
@@ -96,10 +98,8 @@ fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
     if old.as_ref().is_some_and(|old| !old.is_file()) {
         return fs::write(path, bytes);
     }
-    let path = if old.is_some() { fs::canonicalize(path)? } else { std::path::absolute(path)? };
-    let folder = path.parent().unwrap_or(&path);
-    let mut new = tempfile::Builder::new().make_in(folder, |name| File::create_new(name))?;
-    new.as_file_mut().write_all(bytes)?;
-    old.into_iter().try_for_each(|old| new.as_file().set_permissions(old.permissions()))?;
-    new.persist(&path).map(drop).map_err(|failure| failure.error)
+    let path = if old.is_some() { fs::canonicalize(path)? } else { path.into() };
+    let mut new = AtomicWriteFile::open(path)?;
+    new.write_all(bytes)?;
+    new.commit()
 }

@@ -10,9 +10,11 @@ mod explain;
 mod failure;
 mod files;
 pub mod inputs;
+mod language;
 mod layout;
-mod module;
+mod naga;
 mod progress;
+mod reader;
 mod results;
 mod run;
 mod settings;
@@ -38,27 +40,32 @@ pub enum Command {
     Diff(diff::Args),
     /// Prints a script that completes this command's arguments in a shell.
     Completions { shell: clap_complete::Shell },
+    #[command(name = naga::SUBCOMMAND, hide = true)]
+    Naga,
 }
 
 impl Command {
     /// Does the work, reports what fails on standard error, and gives the exit status.
     pub fn run(&self) -> u8 {
         failure::take_over_panics();
+        let done = |()| failure::Status::Done;
         let outcome = failure::catch(|| match self {
             Self::Compile(args) => compile::run(args),
-            Self::Run(args) => run::run(args).map(|()| failure::Status::Done),
-            Self::Disasm(args) => disasm::run(args).map(|()| failure::Status::Done),
-            Self::Explain(args) => explain::run(args).map(|()| failure::Status::Done),
-            Self::Diff(args) => diff::run(args).map(|()| failure::Status::Done),
-            Self::Completions { shell } => completions(*shell).map(|()| failure::Status::Done),
+            Self::Run(args) => run::run(args).map(done),
+            Self::Disasm(args) => disasm::run(args).map(done),
+            Self::Explain(args) => explain::run(args).map(done),
+            Self::Diff(args) => diff::run(args).map(done),
+            Self::Completions { shell } => completions(*shell).map(done),
+            Self::Naga => naga::serve().map(done),
         });
         outcome.unwrap_or_else(|failure| failure.report()) as u8
     }
 }
 
 fn completions(shell: clap_complete::Shell) -> Result<(), failure::Failure> {
-    let mut command =
-        <Command as clap::Subcommand>::augment_subcommands(clap::Command::new("sassafras"));
+    let all = <Command as clap::Subcommand>::augment_subcommands(clap::Command::new("sassafras"));
+    let shown = all.get_subcommands().filter(|it| !it.is_hide_set()).cloned();
+    let mut command = clap::Command::new("sassafras").subcommands(shown);
     let mut script = Vec::new();
     clap_complete::generate(shell, &mut command, "sassafras", &mut script);
     files::write(files::STANDARD_STREAM.as_ref(), &script)

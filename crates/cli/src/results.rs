@@ -8,11 +8,13 @@ use sassafras_ir::{Shader, Type};
 use sassafras_workload::{Outcome, Work};
 
 use crate::failure::{Failure, printable};
+use crate::files;
 use crate::inputs::{Bound, Element};
 
 /// A summary shows this many lines from the start of a table, and this many from its end.
 const HEAD_LINES: usize = 8;
 const TAIL_LINES: usize = 2;
+const WRITE_BYTES: usize = 64 << 10;
 
 pub struct Results<'a> {
     bound: &'a Bound,
@@ -92,13 +94,12 @@ impl<'a> Results<'a> {
         }
     }
 
-    /// All of one table.
-    pub fn whole(&self, outcome: &Outcome, name: &str) -> String {
-        self.named(name).map(|table| self.show(table, outcome, false)).unwrap_or_default()
+    pub fn print_whole(&self, outcome: &Outcome, name: &str) -> Result<(), Failure> {
+        self.named(name).map_or(Ok(()), |table| self.print(table, outcome, false))
     }
 
-    /// The start and the end of each output, and of each buffer that the run changed.
-    pub fn summary(&self, outcome: &Outcome) -> String {
+    /// Prints the start and the end of each output, and of each buffer that the run changed.
+    pub fn print_summary(&self, outcome: &Outcome) -> Result<(), Failure> {
         let (unchanged, changed): (Vec<_>, Vec<_>) = self.tables.iter().partition(|table| {
             let before = &self.bound.workload;
             match table.contents {
@@ -107,45 +108,40 @@ impl<'a> Results<'a> {
                 Contents::Output(_) => false,
             }
         });
-        let mut text: String =
-            changed.iter().map(|table| self.show(table, outcome, true)).collect();
+        changed.iter().try_for_each(|table| self.print(table, outcome, true))?;
         if !unchanged.is_empty() {
             let names: Vec<_> = unchanged.iter().map(|table| printable(table.name)).collect();
-            _ = writeln!(text, "unchanged: {}", names.join(", "));
+            files::print(&format!("unchanged: {}\n", names.join(", ")))
         } else if changed.is_empty() {
-            text.push_str("the shader ran, and has no buffers or outputs\n");
+            files::print("the shader ran, and has no buffers or outputs\n")
+        } else {
+            Ok(())
         }
-        text
     }
 
-    fn show(&self, table: &Table, outcome: &Outcome, abridged: bool) -> String {
+    fn print(&self, table: &Table, outcome: &Outcome, abridged: bool) -> Result<(), Failure> {
         let Table { name, element, ref contents } = *table;
-        let (size, rows) = match *contents {
-            Contents::Buffer(_) | Contents::Texture(_) => {
-                let (bytes, per_row) = (contents.memory(outcome), row_length(element));
-                let count = bytes.len().div_ceil(element.bytes());
-                let row = |row: usize| {
-                    let all = bytes[row * per_row * element.bytes()..].chunks(element.bytes());
-                    (
-                        (row * per_row).to_string(),
-                        all.take(per_row).map(|e| element.show(e)).collect(),
-                    )
-                };
-                (count.to_string(), pick_rows(count.div_ceil(per_row), abridged, row))
-            }
-            Contents::Output(ref words) => {
-                let row = |row: usize| {
-                    let (at, label) = &self.invocations[row];
-                    let cells = outcome.outputs[*at].as_ref().map(|all| {
-                        all[words.clone()].iter().map(|w| element.show(&w.to_le_bytes())).collect()
-                    });
-                    (label.clone(), cells.unwrap_or_else(|| vec!["discarded".into()]))
-                };
-                let count = self.invocations.len();
-                (format!("{count} x {}", words.len()), pick_rows(count, abridged, row))
-            }
+        let heading = |size: String| format!("{}: {size} x {element:?}\n", printable(name));
+        if let Contents::Output(words) = contents {
+            let row = |row: usize| {
+                let (at, label) = &self.invocations[row];
+                let cells = outcome.outputs[*at].as_ref().map(|all| {
+                    all[words.clone()].iter().map(|w| element.show(&w.to_le_bytes())).collect()
+                });
+                (label.clone(), cells.unwrap_or_else(|| vec!["discarded".into()]))
+            };
+            let count = self.invocations.len();
+            let rows = pick_rows(count, abridged).map(|at| at.map(row));
+            return print_aligned(heading(format!("{count} x {}", words.len())), rows);
+        }
+        let (bytes, per_row) = (contents.memory(outcome), row_length(element));
+        let count = bytes.len().div_ceil(element.bytes());
+        let row = |row: usize| {
+            let cells = bytes[row * per_row * element.bytes()..].chunks(element.bytes());
+            ((row * per_row).to_string(), cells.take(per_row).map(|it| element.show(it)).collect())
         };
-        format!("{}: {size} x {element:?}\n{}", printable(name), align(&rows))
+        let rows = pick_rows(count.div_ceil(per_row), abridged).map(|at| at.map(row));
+        print_aligned(heading(count.to_string()), rows)
     }
 }
 
@@ -160,23 +156,21 @@ fn row_length(element: Element) -> usize {
     }
 }
 
-fn pick_rows(
-    count: usize,
-    abridged: bool,
-    row: impl Fn(usize) -> (String, Vec<String>),
-) -> Vec<Row> {
-    if !abridged || count <= 2 * HEAD_LINES {
-        return (0..count).map(row).map(Some).collect();
-    }
-    let (head, tail) = ((0..HEAD_LINES).map(Some), (count - TAIL_LINES..count).map(Some));
-    head.chain([None]).chain(tail).map(|at| at.map(&row)).collect()
+/// The numbers of the rows to show, with `None` where some are left out.
+fn pick_rows(count: usize, abridged: bool) -> impl Iterator<Item = Option<usize>> + Clone {
+    let has_gap = abridged && count > 2 * HEAD_LINES;
+    let (head, tail) = if has_gap { (HEAD_LINES, TAIL_LINES) } else { (count, 0) };
+    (0..head).map(Some).chain(has_gap.then_some(None)).chain((count - tail..count).map(Some))
 }
 
-fn align(rows: &[Row]) -> String {
-    let label_width = rows.iter().flatten().map(|(label, _)| label.len()).max().unwrap_or(0) + 2;
-    let cells = rows.iter().flatten().flat_map(|(_, cells)| cells);
-    let cell_width = cells.map(String::len).max().unwrap_or(0);
-    let mut text = String::new();
+/// Makes each row twice, first to measure it, so that a long table is never all in memory.
+fn print_aligned(heading: String, rows: impl Iterator<Item = Row> + Clone) -> Result<(), Failure> {
+    let (mut label_width, mut cell_width) = (0, 0);
+    for (label, cells) in rows.clone().flatten() {
+        label_width = label_width.max(label.len() + 2);
+        cell_width = cells.iter().map(String::len).fold(cell_width, usize::max);
+    }
+    let mut text = heading;
     for row in rows {
         match row {
             Some((label, cells)) => {
@@ -186,8 +180,11 @@ fn align(rows: &[Row]) -> String {
             None => text.push_str("  ..."),
         }
         text.push('\n');
+        if text.len() >= WRITE_BYTES {
+            files::print(&std::mem::take(&mut text))?;
+        }
     }
-    text
+    files::print(&text)
 }
 
 fn invocations(work: &Work) -> Vec<(usize, String)> {

@@ -12,13 +12,13 @@ use sassafras_workload::{Outcome, Workload};
 use crate::failure::{Failure, Status};
 use crate::inputs::{self, Bound, InputError, Inputs};
 use crate::results::Results;
-use crate::settings::{Settings, Target};
+use crate::settings::OneTarget;
 use crate::source::Source;
-use crate::{files, module, simulate};
+use crate::{files, simulate};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A shader in SPIR-V or RON; `-` is standard input
+    /// A shader; `-` is standard input
     file: PathBuf,
     /// What runs the shader
     #[arg(long, value_enum, default_value_t = Runner::Simulator)]
@@ -51,11 +51,7 @@ pub struct Args {
     #[arg(long, value_name = "N", default_value_t = 1 << 24)]
     step_limit: u64,
     #[command(flatten)]
-    target: Target,
-    #[command(flatten)]
-    settings: Settings,
-    #[command(flatten)]
-    module: module::Flags,
+    flags: OneTarget,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -81,7 +77,7 @@ fn image_size(text: &str) -> Result<String, Box<dyn std::error::Error + Send + S
 
 pub fn run(args: &Args) -> Result<(), Failure> {
     let source = Source::read_shader(&args.file)?;
-    let shader = module::shader(&source, &args.module.options()?)?;
+    let shader = args.flags.reading.reader()?.shader(&source)?;
     let beside = Some(args.file.with_extension("inputs")).filter(|path| path.exists());
     let inputs_path = args.inputs.clone().or(beside);
     let bound = args.bind(&shader, inputs_path.as_deref())?;
@@ -93,7 +89,7 @@ pub fn run(args: &Args) -> Result<(), Failure> {
         let sources = [&*args.file]
             .into_iter()
             .chain(inputs_path.as_deref())
-            .chain(args.module.layout.as_deref());
+            .chain(args.flags.reading.layout.as_deref());
         files::Inputs::new(sources).check_output(Path::new(path), true)?;
     }
 
@@ -107,9 +103,9 @@ pub fn run(args: &Args) -> Result<(), Failure> {
         files::write(Path::new(path), &results.bytes(&outcome, name))?;
     }
     if args.print.is_empty() && args.save.is_empty() {
-        return files::print(&results.summary(&outcome));
+        return results.print_summary(&outcome);
     }
-    args.print.iter().try_for_each(|name| files::print(&results.whole(&outcome, name)))
+    args.print.iter().try_for_each(|name| results.print_whole(&outcome, name))
 }
 
 impl Args {
@@ -158,9 +154,9 @@ impl Job<'_> {
     }
 
     fn on_simulator(&self) -> Result<Outcome, Failure> {
-        let Args { settings, seed, step_limit, .. } = self.args;
+        let Args { flags, seed, step_limit, .. } = self.args;
         let compiled =
-            settings.compile(self.source, self.shader, self.args.target.sm.unwrap_or_default())?;
+            flags.settings.compile(self.source, self.shader, flags.sm.unwrap_or_default())?;
         let order = seed.map_or_else(Order::default, Order::Seeded);
         let options = sim::Options { order, step_limit: *step_limit, ..Default::default() };
         let run = simulate(&compiled, self.workload, &options);
@@ -187,8 +183,8 @@ impl Job<'_> {
 
     fn on_gpu(&self) -> Result<Outcome, Failure> {
         let gpu = Device::gpu().map_err(Failure::input)?;
-        let (settings, sm) = (&self.args.settings, gpu.sm());
-        if let Some(asked) = self.args.target.sm.filter(|&asked| asked != sm) {
+        let (settings, sm) = (&self.args.flags.settings, gpu.sm());
+        if let Some(asked) = self.args.flags.sm.filter(|&asked| asked != sm) {
             return Err(Failure::arguments(format!("the GPU is {sm}, not {asked}")));
         }
         let compiled = settings.compile(self.source, self.shader, sm)?;

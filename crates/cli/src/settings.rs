@@ -7,17 +7,22 @@ use clap::builder::PossibleValuesParser;
 use sassafras::{Compiled, Options, Shader, Sm, compile_observed, passes};
 
 use crate::failure::{Failure, note};
+use crate::reader;
 use crate::source::Source;
 
 /// Stands for every pass.
 const ALL: &str = "all";
 
-/// The flag of the commands that take one SM version.
+/// The flags of the commands that compile for one SM version.
 #[derive(clap::Args)]
-pub struct Target {
+pub struct OneTarget {
     /// The SM version, as 86, sm_86 or SM86 [default: 86]
     #[arg(long, value_name = "N")]
     pub sm: Option<Sm>,
+    #[command(flatten)]
+    pub settings: Settings,
+    #[command(flatten)]
+    pub reading: reader::Flags,
 }
 
 #[derive(clap::Args)]

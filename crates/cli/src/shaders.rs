@@ -7,10 +7,7 @@ use std::path::{Component, Path, PathBuf};
 use walkdir::WalkDir;
 
 use crate::failure::Failure;
-use crate::files;
-
-/// The files that are taken from a folder.
-const EXTENSIONS: [&str; 2] = ["spv", "ron"];
+use crate::{files, language};
 
 pub struct Listed {
     pub path: PathBuf,
@@ -36,9 +33,7 @@ pub fn list(arguments: &[PathBuf]) -> Result<Vec<Listed>, Failure> {
             let path = entry
                 .map_err(|error| Failure::input(format!("cannot read a folder: {error}")))?
                 .into_path();
-            let is_shader =
-                |ending: &&str| path.extension().is_some_and(|it| it.eq_ignore_ascii_case(ending));
-            if EXTENSIONS.iter().any(is_shader) && !path.is_dir() {
+            if language::is_shader(&path) && !path.is_dir() {
                 all.push(Listed {
                     short: path.strip_prefix(argument).unwrap_or(&path).into(),
                     path,
@@ -46,7 +41,8 @@ pub fn list(arguments: &[PathBuf]) -> Result<Vec<Listed>, Failure> {
             }
         }
         if all.len() == before {
-            let help = format!("their names end in .{}", EXTENSIONS.join(", ."));
+            let endings = language::ENDINGS.map(|(ending, ..)| ending).join(", .");
+            let help = format!("their names end in .{endings}; a .glsl needs a stage before that");
             return Err(Failure::input(format!("there are no shaders in {}", argument.display()))
                 .with_help(Some(help)));
         }
@@ -54,27 +50,33 @@ pub fn list(arguments: &[PathBuf]) -> Result<Vec<Listed>, Failure> {
     Ok(all)
 }
 
-/// A different relative path for each shader, with no extension yet. Shaders with one short name are
-/// told apart by their whole paths, and failing that by a number. Some file systems ignore case.
+/// A different relative path for each shader, with no extension yet. Shaders that would share one
+/// keep their own extensions, failing that their whole paths, and failing that get a number.
 pub fn output_stems(shaders: &[Listed]) -> Vec<OsString> {
+    // Some file systems ignore case.
     let folded = |stem: &Path| stem.to_string_lossy().to_lowercase();
-    let mut counts: HashMap<String, usize> = HashMap::new();
-    shaders
-        .iter()
-        .for_each(|it| *counts.entry(folded(&it.short.with_extension(""))).or_default() += 1);
-    let mut taken = HashSet::new();
-    let stem = |shader: &Listed| {
-        let mut stem = shader.short.with_extension("");
-        if counts[&folded(&stem)] > 1 {
-            stem =
-                shader.path.components().filter(|it| matches!(it, Component::Normal(_))).collect();
+    let longer_names: [fn(&Listed) -> PathBuf; 2] = [
+        |shader| shader.short.clone(),
+        |shader| shader.path.components().filter(|it| matches!(it, Component::Normal(_))).collect(),
+    ];
+    let mut stems: Vec<_> = shaders.iter().map(|shader| shader.short.with_extension("")).collect();
+    for longer in longer_names {
+        let mut counts: HashMap<String, usize> = HashMap::new();
+        stems.iter().for_each(|stem| *counts.entry(folded(stem)).or_default() += 1);
+        for (stem, shader) in stems.iter_mut().zip(shaders) {
+            if counts[&folded(stem)] > 1 {
+                *stem = longer(shader);
+            }
         }
-        let numbered = (1..).map(|number| {
+    }
+    let mut taken = HashSet::new();
+    let unique = |stem: PathBuf| {
+        let mut numbered = (1..).map(|number| {
             let mut name = stem.clone().into_os_string();
             name.push(if number == 1 { String::new() } else { format!("-{number}") });
             name
         });
-        { numbered }.find(|name| taken.insert(folded(name.as_ref()))).expect("some number is free")
+        numbered.find(|name| taken.insert(folded(name.as_ref()))).expect("some number is free")
     };
-    shaders.iter().map(stem).collect()
+    stems.into_iter().map(unique).collect()
 }

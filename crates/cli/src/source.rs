@@ -25,7 +25,7 @@ impl<'a> Source<'a> {
     pub fn text(&self) -> Result<&str, Failure> {
         str::from_utf8(&self.bytes).map_err(|error| {
             if self.bytes.contains(&0) {
-                let help = "if it is RON in UTF-16, save it as UTF-8";
+                let help = "if it is text in UTF-16, save it as UTF-8";
                 return Failure::input("this is binary data, not UTF-8 text")
                     .with_help(Some(help))
                     .in_file(self.path);
@@ -35,7 +35,7 @@ impl<'a> Source<'a> {
             let column = before.chars().rev().take_while(|&c| c != '\n').count() + 1;
             let position = Some((line as u32, column as u32));
             Failure::input("this is not UTF-8 text")
-                .with_help(Some("if it is RON in another encoding, save it as UTF-8"))
+                .with_help(Some("if it is in another encoding, save it as UTF-8"))
                 .at(self.path, Some(&String::from_utf8_lossy(&self.bytes)), position)
         })
     }
@@ -45,6 +45,9 @@ impl<'a> Source<'a> {
         let failure = Failure::from(&error);
         match error.source_path() {
             _ if failure.ends_command() => failure,
+            Some(path) if path == self.path.to_string_lossy() => {
+                failure.at(self.path, error.source_text(), error.position())
+            }
             Some(path) => failure
                 .at(Path::new(path), error.source_text(), error.position())
                 .by_way_of(self.path),

@@ -1,72 +1,102 @@
 //! The lines of a statistics file.
 
+use std::path::Path;
 use std::time::Instant;
 
-use sassafras::{Sm, Stats, spirv};
+use sassafras::{Sm, Stats};
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value};
 
 use crate::failure::Failure;
-use crate::module;
+use crate::reader::Reader;
 use crate::settings::Settings;
 use crate::source::Source;
 
-/// One shader for one SM. It holds any key, so that the files of every release can be read.
-#[derive(Serialize, Deserialize)]
-pub struct Line<Figures = Map<String, Value>> {
-    pub shader: String,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub sm: Option<u32>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub error: Option<String>,
-    #[serde(flatten)]
-    pub figures: Figures,
-}
+/// Room for half a million of today's lines.
+const MAX_FILE_BYTES: usize = 128 << 20;
+const MAX_LINES: usize = 1 << 20;
 
+/// One shader for one SM, as it is written.
 #[derive(Serialize)]
-pub struct Measured {
+pub struct Line {
+    shader: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    sm: Option<u32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    error: Option<String>,
     #[serde(flatten)]
-    stats: Stats,
-    compile_us: f64,
-}
-
-/// Compiles a file's bytes, and times that.
-pub fn measure(
-    source: &Source,
-    options: &spirv::Options,
-    settings: &Settings,
-    sm: Sm,
-) -> Result<Line<Measured>, Failure> {
-    let start = Instant::now();
-    let compiled = settings.compile(source, &module::shader(source, options)?, sm)?;
-    let compile_us = start.elapsed().as_nanos() as f64 / 1e3;
-    let (shader, figures) =
-        (source.path.to_string_lossy().into(), Measured { stats: *compiled.stats(), compile_us });
-    Ok(Line { shader, sm: Some(sm.number()), error: None, figures })
+    stats: Option<Stats>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    compile_us: Option<f64>,
 }
 
 impl Line {
-    pub fn failed(shader: &std::path::Path, sm: Option<Sm>, failure: &Failure) -> Self {
-        let (shader, error) = (shader.to_string_lossy().into(), Some(failure.summary()));
-        Self { shader, sm: sm.map(Sm::number), error, figures: Map::new() }
+    /// Compiles a file's bytes, and times that.
+    pub fn measure(
+        source: &Source,
+        reader: &Reader,
+        settings: &Settings,
+        sm: Sm,
+    ) -> Result<Self, Failure> {
+        let start = Instant::now();
+        let compiled = settings.compile(source, &reader.shader(source)?, sm)?;
+        let compile_us = Some(start.elapsed().as_nanos() as f64 / 1e3);
+        let (shader, stats) = (source.path.to_string_lossy().into(), Some(*compiled.stats()));
+        Ok(Self { shader, sm: Some(sm.number()), error: None, stats, compile_us })
     }
 
-    /// Reads the lines of a file.
-    pub fn read_all(source: &Source) -> Result<Vec<Self>, Failure> {
-        let text = source.text()?.trim_start_matches('\u{feff}');
-        let lines = serde_json::Deserializer::from_str(text).into_iter().collect::<Result<_, _>>();
-        lines.map_err(|error: serde_json::Error| {
-            let position = (error.line().max(1) as u32, error.column() as u32);
-            Failure::input(format!("this is no statistics file: {error}"))
-                .with_help(Some("`sassafras compile --emit stats` writes one"))
-                .at(source.path, Some(text), Some(position))
-        })
+    pub fn failed(shader: &Path, sm: Option<Sm>, failure: &Failure) -> Self {
+        let (shader, error) = (shader.to_string_lossy().into(), Some(failure.summary()));
+        Self { shader, sm: sm.map(Sm::number), error, stats: None, compile_us: None }
     }
 }
 
-impl From<Line<Measured>> for Line {
-    fn from(line: Line<Measured>) -> Self {
-        serde_json::to_value(line).and_then(serde_json::from_value).expect("a line reads back")
+macro_rules! figures {
+    ($($key:ident),*) => {
+        /// A line as it is read. Keys may be missing or unknown, so that any release's files open.
+        #[derive(Deserialize)]
+        #[serde(expecting = "an object with the key `shader`")]
+        pub struct Stored {
+            pub shader: String,
+            pub sm: Option<u32>,
+            pub error: Option<String>,
+            $($key: Option<f64>,)*
+        }
+
+        /// A key, and how to get its value.
+        pub type Figure = (&'static str, fn(&Stored) -> Option<f64>);
+        pub const FIGURES: &[Figure] = &[$((stringify!($key), |line| line.$key)),*];
+    };
+}
+
+figures! {
+    instructions, cycles, gprs, warps_per_sm, spill_stores, spill_loads, copies, local_bytes,
+    shared_bytes, compile_us
+}
+
+impl Stored {
+    pub fn read_all(path: &Path) -> Result<Vec<Self>, Failure> {
+        let source = Source::read(path, MAX_FILE_BYTES)?;
+        let text = source.text()?.trim_start_matches('\u{feff}');
+        let lines = serde_json::Deserializer::from_str(text).into_iter().take(MAX_LINES + 1);
+        let lines = lines.collect::<Result<Vec<_>, _>>().map_err(|error| {
+            let position = (error.line().max(1) as u32, error.column() as u32);
+            Failure::input(format!("this is no statistics file: {error}"))
+                .with_help(Some("`sassafras compile --emit stats` writes one"))
+                .at(path, Some(text), Some(position))
+        })?;
+        match lines.len() {
+            0 => Err(Failure::input("the statistics file is empty").in_file(path)),
+            1..=MAX_LINES => Ok(lines),
+            _ => {
+                Err(Failure::input(format!("there are more than {MAX_LINES} lines")).in_file(path))
+            }
+        }
+    }
+}
+
+impl From<Line> for Stored {
+    fn from(line: Line) -> Self {
+        serde_json::from_slice(&json_line(&line)).expect("a line reads back")
     }
 }
 

@@ -161,21 +161,33 @@ impl Space {
 /// step for all threads of the device.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, EnumString, IntoStaticStr, VariantArray)]
 #[non_exhaustive]
+#[warn(missing_docs)]
 pub enum AtomicOp {
+    /// Adds the operand.
     Add,
+    /// Keeps the lesser, without sign.
     UMin,
+    /// Keeps the greater, without sign.
     UMax,
+    /// Keeps the lesser, with sign.
     SMin,
+    /// Keeps the greater, with sign.
     SMax,
+    /// Clears the bits that the operand lacks.
     And,
+    /// Sets the operand's bits.
     Or,
+    /// Flips the operand's bits.
     Xor,
+    /// Stores the operand.
     Exchange,
+    /// Stores the second operand where memory holds the first.
     CompareExchange,
-    /// Of `F32` or `F64`. Denormals may be flushed to zero.
+    /// Adds an `F32` or an `F64`. Denormals may be flushed to zero.
     FAdd,
 }
 
+#[doc(hidden)]
 impl AtomicOp {
     /// The operation that makes the new value from the old one and the operand, if any does.
     pub const fn arith(self) -> Option<Arith> {
@@ -197,9 +209,12 @@ impl AtomicOp {
 /// The threads for which a fence orders memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, EnumString, IntoStaticStr, VariantArray)]
 #[non_exhaustive]
+#[warn(missing_docs)]
 pub enum Scope {
     /// The lanes that run together. They are in step already, so this is also their barrier.
     Subgroup,
+    /// The threads of the workgroup.
     Workgroup,
+    /// All threads.
     Device,
 }

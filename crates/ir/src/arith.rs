@@ -39,33 +39,44 @@ impl FloatMode {
     }
 }
 
-/// A pure operation. [`Arith::eval`] defines each one.
+/// A pure operation.
 ///
 /// Integer arithmetic wraps. Float operations take `F16`, `F32` or `F64`. They round to nearest even
-/// and keep denormals, unless a [`FloatMode`] says otherwise. Every NaN that `F16` or `F32` arithmetic
+/// and keep denormals, unless the instruction says otherwise. Every NaN that `F16` or `F32` arithmetic
 /// makes has all bits set but the sign; which NaN a conversion or `F64` arithmetic makes is unspecified.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, EnumString, IntoStaticStr, VariantArray)]
 #[non_exhaustive]
+#[warn(missing_docs)]
 pub enum Arith {
+    /// `a + b`.
     IAdd,
+    /// `a - b`.
     ISub,
+    /// The low half of `a * b`.
     IMul,
     /// The high half of the unsigned product.
     UMulHigh,
     /// The high half of the signed product.
     SMulHigh,
-    /// Division by zero gives an unspecified value, here and in the next three.
+    /// The unsigned quotient. Division by zero gives an unspecified value, here and in the next three.
     UDiv,
+    /// The unsigned remainder.
     URem,
-    /// Rounds toward zero.
+    /// The signed quotient, rounded toward zero.
     SDiv,
-    /// Has the sign of the dividend.
+    /// The signed remainder, which has the sign of the dividend.
     SRem,
+    /// `-a`.
     INeg,
+    /// The magnitude of a signed integer.
     IAbs,
+    /// The lesser, without sign.
     UMin,
+    /// The greater, without sign.
     UMax,
+    /// The lesser, with sign.
     SMin,
+    /// The greater, with sign.
     SMax,
     /// `pointer + index * stride`, with the unsigned product taken in 64 bits.
     Element,
@@ -73,17 +84,27 @@ pub enum Arith {
     /// of -2^31 or 2^31, so that a small constant can be moved out of it.
     Index,
 
+    /// `a & b`, of integers or truths.
     And,
+    /// `a | b`, of integers or truths.
     Or,
+    /// `a ^ b`, of integers or truths.
     Xor,
+    /// `!a`, of an integer or a truth.
     Not,
-    /// The count is taken modulo the width, here and in the next four.
+    /// `a << count`. The count is taken modulo the width, here and in the next four.
     Shl,
+    /// `a >> count`, with zeros from above.
     UShr,
+    /// `a >> count`, with the sign from above.
     SShr,
+    /// Rotates toward the high bits.
     RotateLeft,
+    /// Rotates toward the low bits.
     RotateRight,
+    /// How many bits are set.
     BitCount,
+    /// The bits in the opposite order.
     BitReverse,
     /// The position of the highest set bit, or all ones for zero.
     HighestBit,
@@ -103,52 +124,84 @@ pub enum Arith {
     /// As `UDot4`, with signed bytes in `a` only.
     SUDot4,
 
+    /// `a == b`.
     IEq,
+    /// `a != b`.
     INe,
+    /// `a < b`, without sign.
     ULt,
+    /// `a <= b`, without sign.
     ULe,
+    /// `a > b`, without sign.
     UGt,
+    /// `a >= b`, without sign.
     UGe,
+    /// `a < b`, with sign.
     SLt,
+    /// `a <= b`, with sign.
     SLe,
+    /// `a > b`, with sign.
     SGt,
+    /// `a >= b`, with sign.
     SGe,
 
+    /// `a + b`.
     FAdd,
+    /// `a - b`.
     FSub,
+    /// `a * b`.
     FMul,
     /// `a * b + c`, rounded once.
     FFma,
+    /// `-a`.
     FNeg,
+    /// The magnitude.
     FAbs,
-    /// A NaN operand is ignored, and -0 is less than +0. Likewise for `FMax`.
+    /// The lesser. A NaN operand is ignored, and -0 is less than +0.
     FMin,
+    /// The greater, by the rules of `FMin`.
     FMax,
     /// Clamps to 0 to 1; NaN and -0 give +0.
     Saturate,
+    /// Rounds down.
     Floor,
+    /// Rounds up.
     Ceil,
+    /// Rounds toward zero.
     Trunc,
+    /// Rounds to the nearest whole number, and a tie to the even one.
     RoundEven,
 
-    /// Approximate, as are the next seven: see [`Arith::is_approximate`].
+    /// `a / b`. Approximate, as are the next seven.
     FDiv,
+    /// `1 / a`.
     Rcp,
+    /// The square root.
     Sqrt,
+    /// 1 over the square root.
     Rsqrt,
-    /// Not of `F64`, nor are the next three.
+    /// 2 to a power. Not of `F64`, nor are the next three.
     Exp2,
+    /// The logarithm to base 2.
     Log2,
+    /// The sine, of radians.
     Sin,
+    /// The cosine, of radians.
     Cos,
 
-    /// False for NaN, as are all float comparisons but `FNe`.
+    /// `a == b`. False for NaN, as are all float comparisons but `FNe`.
     FEq,
+    /// `a != b`.
     FNe,
+    /// `a < b`.
     FLt,
+    /// `a <= b`.
     FLe,
+    /// `a > b`.
     FGt,
+    /// `a >= b`.
     FGe,
+    /// Whether it is NaN.
     IsNan,
 
     /// The second operand where the first holds, else the third.
@@ -156,23 +209,33 @@ pub enum Arith {
 
     /// An unsigned integer as an `F32`.
     UToF,
+    /// A signed integer as an `F32`.
     SToF,
+    /// An unsigned integer as an `F16`.
     UToF16,
+    /// A signed integer as an `F16`.
     SToF16,
+    /// An unsigned integer as an `F64`.
     UToF64,
+    /// A signed integer as an `F64`.
     SToF64,
-    /// A float of another width as an `F16`. Likewise for the next two.
+    /// A float of another width as an `F16`.
     ToF16,
+    /// A float of another width as an `F32`.
     ToF32,
+    /// A float of another width as an `F64`.
     ToF64,
-    /// Rounds toward zero and clamps to the result's range. NaN gives 0, or from `F64` 1 << 31.
-    /// Likewise for `FToS`.
+    /// An unsigned `U32`, rounded toward zero and clamped. NaN gives 0, or from `F64` 1 << 31.
     FToU,
+    /// As `FToU`, with sign.
     FToS,
-    /// As `FToU`, but NaN gives 1 << 63. Likewise for `FToS64`.
+    /// As `FToU`, for a `U64`. NaN gives 1 << 63.
     FToU64,
+    /// As `FToU64`, with sign.
     FToS64,
+    /// An unsigned `U32` as a `U64`.
     ZeroExtend,
+    /// A signed `U32` as a `U64`.
     SignExtend,
     /// The low word of a `U64`.
     Low,
@@ -228,6 +291,7 @@ impl Signature {
     }
 }
 
+#[doc(hidden)]
 impl Arith {
     /// Roughly how many machine instructions it takes on operands of type `ty`, if that is many, and
     /// else 1. Passes bound the growth of code with it.
@@ -241,7 +305,6 @@ impl Arith {
         }
     }
 
-    #[doc(hidden)]
     pub const fn signature(self) -> Signature {
         use Arith::*;
         const T: Slot = Slot::Generic;

@@ -5,16 +5,15 @@ use crate::{Arith, FloatMode, Type, float};
 /// The NaN that NVIDIA's f32 instructions make.
 pub const CANONICAL_NAN: u32 = 0x7fff_ffff;
 
+#[doc(hidden)]
 impl Arith {
     /// The result's bits under strict IEEE 754. `generic` is the type of the signature's generic slots.
     /// Operands and result have no bits set beyond their types; operands that the operation lacks are ignored.
-    #[doc(hidden)]
     pub fn eval(self, generic: Type, operands: [u64; 3]) -> u64 {
         self.eval_in(FloatMode::empty(), generic, operands)
     }
 
     /// As [`Self::eval`], with the flushing and the rounding that `mode` demands.
-    #[doc(hidden)]
     pub fn eval_in(self, mode: FloatMode, generic: Type, operands: [u64; 3]) -> u64 {
         if !self.is_float() {
             return self.eval_bits(generic, operands);

@@ -229,9 +229,13 @@ pub enum Derivative {
 
 /// A component of a position or a size.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, EnumString, IntoStaticStr, VariantArray)]
+#[warn(missing_docs)]
 pub enum Axis {
+    /// The first.
     X,
+    /// The second.
     Y,
+    /// The third.
     Z,
 }
 

@@ -28,6 +28,7 @@ pub enum Type {
     Reg(RegFile),
 }
 
+#[doc(hidden)]
 impl Type {
     /// How many bits a value of the type has.
     pub const fn bits(self) -> u32 {

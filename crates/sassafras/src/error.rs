@@ -48,7 +48,8 @@ impl Error {
         self.problem.pos.map(|pos| (pos.line.get(), pos.column))
     }
 
-    /// The file that the position is in, as a SPIR-V module names it. `None` for RON.
+    /// The file that the position is in, as a SPIR-V module or the Rust compiler names it. `None`
+    /// where it is in the text that was read.
     pub fn source_path(&self) -> Option<&str> {
         Some(&self.problem.file.as_ref()?.path)
     }

@@ -1,29 +1,21 @@
 //! A shader compiler backend for NVIDIA GPUs: SSA IR goes in, and machine code comes out.
 //!
-//! ```
-//! use sassafras::{Options, Shader, Sm, compile};
+//! A [`Shader`] comes from [SPIR-V](Shader::from_spirv), from [RON](Shader::from_ron) or from
+//! [calls](build). [`compile`] makes code of it for one SM version.
 //!
-//! let shader = Shader::from_ron(
-//!     r#"Shader(
-//!         version: 1,
-//!         name: "fill",
-//!         stage: Compute(workgroup: (32, 1, 1)),
-//!         params: [("out", Ptr)],
-//!         blocks: [(name: "entry", body: [("i", GlobalId(X)), Store(At("out", "i"), "i")], end: Return)],
-//!     )"#,
-//! )?;
-//! let compiled = compile(&shader, &Options::new(Sm::Sm90).check(true))?;
-//! assert!(compiled.listing().contains("STG"));
-//! let cubin = compiled.cubin()?;
-//! # assert!(cubin.starts_with(b"\x7fELF"));
-//! # Ok::<(), sassafras::Error>(())
-//! ```
+#![cfg_attr(feature = "device", doc = concat!("```\n", include_str!("../examples/squares.rs"), "```"))]
 //!
-//! The library has no global state, reads no files and prints nothing. The same input gives the same
+//! | cargo feature | what it adds |
+//! | --- | --- |
+//! | `device`, on by default | the module `device`, which runs kernels on a simulator or a GPU |
+//! | `naga` | the module `source`, which reads WGSL and GLSL |
+//!
+//! The compiler has no global state, reads no files and prints nothing. The same input gives the same
 //! bytes on every run and machine.
 
 #![warn(missing_docs)]
 
+pub mod build;
 mod compiled;
 mod error;
 pub mod interface;
@@ -32,6 +24,8 @@ mod listing;
 mod options;
 mod passes;
 mod shader;
+#[cfg(feature = "naga")]
+pub mod source;
 mod stats;
 
 pub use compiled::Compiled;
@@ -42,6 +36,8 @@ pub use options::Options;
 pub use passes::{PassInfo, Progress, compile, compile_observed, passes};
 #[doc(hidden)]
 pub use passes::{compile_selected, compile_tampered};
+#[cfg(feature = "device")]
+pub use sassafras_device as device;
 pub use sassafras_sm::{Sm, UnknownSm};
 pub use shader::Shader;
 pub use stats::Stats;

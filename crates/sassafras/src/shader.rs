@@ -20,7 +20,6 @@ impl Shader {
     /// Reads one entry point of a SPIR-V module, in either byte order.
     pub fn from_spirv(bytes: &[u8], options: &spirv::Options) -> Result<Self, Error> {
         let (ir, reflection) = sassafras_spirv::translate(bytes, options)?;
-
         Ok(Self { ir, reflection: Some(reflection) })
     }
 

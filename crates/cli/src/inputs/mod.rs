@@ -17,7 +17,6 @@ use std::path::Path;
 pub use bind::{Bound, Buffer};
 pub use element::Element;
 use ron::value::RawValue;
-
 use sassafras_ir::ron::quote;
 use serde::de::{MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
@@ -29,7 +28,7 @@ const VERSION: u32 = 1;
 /// Bytes in an inputs file.
 pub const MAX_FILE_BYTES: usize = 16 << 20;
 /// Bytes of all buffers, uniform blocks, attributes and textures together.
-const MAX_DATA_BYTES: usize = 1 << 30;
+const MAX_DATA_BYTES: usize = 256 << 20;
 /// Vertices or fragments.
 const MAX_INVOCATIONS: u32 = 1 << 20;
 

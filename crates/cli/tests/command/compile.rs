@@ -35,7 +35,7 @@ fn bad_files_give_status_1() {
     let folder = Folder::new()
         .with("empty.ron", "")
         .with("latin.ron", b"// caf\xe9")
-        .with("a.comp", "#version 450");
+        .with("a.hlsl", "#version 450");
     folder.refuses("compile absent.ron", 1, &["cannot read absent.ron"]);
     folder.refuses("compile empty.ron", 1, &["empty.ron", "the end of the file"]);
     folder.refuses("compile latin.ron", 1, &["not UTF-8", "latin.ron:1:7"]);
@@ -49,7 +49,7 @@ fn bad_files_give_status_1() {
         1,
         &["binary data", "UTF-16"],
     );
-    folder.refuses("compile a.comp", 1, &["compile this to SPIR-V first"]);
+    folder.refuses("compile a.hlsl", 1, &["compile this language to SPIR-V first"]);
     folder.refuses("compile add.ron --robust", 1, &["add.ron", "are for SPIR-V"]);
     folder.refuses("compile add.ron -o absent/a.sass", 1, &["cannot write absent/a.sass"]);
     folder.refuses("disasm add.ron", 1, &["add.ron", "read as raw code"]);
@@ -61,7 +61,7 @@ fn bad_arguments_give_status_2() {
     folder.refuses("compile", 2, &["FILE"]);
     folder.refuses("compile add.ron --sm 85", 2, &["85"]);
     folder.refuses("compile add.ron --skip-pass select", 2, &["select"]);
-    folder.refuses("compile add.ron --spec wide=1", 2, &["the constant's number"]);
+    folder.refuses("compile add.ron --spec wide", 2, &["no `=`"]);
     folder.refuses("compile add.ron typo.ron --emit bin", 2, &["only one shader"]);
     folder.refuses("compile add.ron -o ./add.ron", 2, &["is an input"]);
     folder.refuses("compile add.ron --emit ron -o .", 2, &["is an input"]);

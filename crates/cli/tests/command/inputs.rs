@@ -73,7 +73,7 @@ fn mistakes_in_the_file_have_their_place() {
         ),
         (
             r#"args: {"n": 1, "x": Fill(type: U64, count: 999999999999)}"#,
-            ["add.inputs:2:21", "limit of 1024 MiB"],
+            ["add.inputs:2:21", "limit of 256 MiB"],
         ),
         (r#"args: {"n": 1, "x": Address("y")}"#, ["add.inputs:2:21", "unknown argument `y`"]),
         (r#"args: {"n": 1}"#, ["add.inputs", "`x` has no value"]),
@@ -141,7 +141,7 @@ fn data_can_hold_addresses_and_handles() {
         ("width: 2, height: 2, shape: D1", "does not have all these sides"),
         ("width: 2, shape: Cube", "six square layers"),
         ("width: 2, levels: 3", "1 to 2 levels"),
-        ("width: 16384, height: 16384, depth: 16384", "limit of 1024 MiB"),
+        ("width: 16384, height: 16384, depth: 16384", "limit of 256 MiB"),
         ("width: 2, format: R8, texels: U8([1])", "take 2 bytes, not 1"),
         ("width: 2, format: Rgba9", "did you mean `Rgba8`?"),
     ] {

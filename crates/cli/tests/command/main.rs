@@ -3,9 +3,15 @@
 mod batches;
 mod compile;
 mod inputs;
+mod languages;
+#[cfg(target_os = "linux")]
+mod limits;
 mod manual;
+mod released;
 mod reports;
 mod spirv;
+#[cfg(target_os = "linux")]
+mod streams;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -64,10 +70,21 @@ impl Folder {
             .flat_map(|(at, part)| part.split(if at % 2 == 0 { ' ' } else { '\'' }))
             .filter(|arg| !arg.is_empty());
         let mut command = Command::new(env!("CARGO_BIN_EXE_sassafras"));
-        let output = command.args(args).current_dir(&self.0).output().unwrap();
+        self.end(command.args(args))
+    }
+
+    /// Runs a script in which `sassafras` is the command.
+    #[cfg(target_os = "linux")]
+    fn script(&self, script: &str) -> Ended {
+        let script = format!(r#"sassafras() {{ "$0" "$@"; }}; {script}"#);
+        self.end(Command::new("bash").args(["-c", &script, env!("CARGO_BIN_EXE_sassafras")]))
+    }
+
+    fn end(&self, command: &mut Command) -> Ended {
+        let output = command.current_dir(&self.0).env_remove("RUST_BACKTRACE").output().unwrap();
         let [out, err] =
             [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into());
-        Ended { status: output.status.code().unwrap(), out, err }
+        Ended { status: output.status.code().unwrap_or(-1), out, err }
     }
 
     /// What a command that must succeed prints.

@@ -30,12 +30,14 @@ fn every_flag_is_described() {
 }
 
 #[test]
-fn the_run_prints_what_is_shown() {
-    let session = example("$ sassafras run");
-    let (line, shown) = session.split_once('\n').unwrap();
-    let inputs = std::fs::read(repository().join("shaders/saxpy.inputs")).unwrap();
-    let line = line.replace("$ sassafras ", "").replace("shaders/", "");
-    assert_eq!(with_saxpy().with("saxpy.inputs", inputs).output(&line), shown);
+fn the_runs_print_what_is_shown() {
+    for shader in ["saxpy.ron", "blur.wgsl"] {
+        let session = example(&format!("$ sassafras run shaders/{shader}"));
+        let (line, shown) = session.split_once('\n').unwrap();
+        let path = format!("'{}'", repository().join("shaders").join(shader).display());
+        let line = line.replace("$ sassafras ", "").replace(&format!("shaders/{shader}"), &path);
+        assert_eq!(Folder::new().output(&line), shown);
+    }
 }
 
 #[test]

@@ -27,6 +27,8 @@ use crate::{Problem, Shader, verify};
 pub const VERSION: u32 = 1;
 /// Bytes of text.
 pub const MAX_TEXT_BYTES: usize = 256 << 20;
+/// Names, numbers, strings, lists and tuples in the text.
+pub const MAX_TOKENS: usize = 1 << 24;
 /// Parentheses, brackets and fields inside each other.
 pub const MAX_NESTING: usize = 48;
 /// Operands and statements that vectors and `Repeat` may add to those in the text.
@@ -97,9 +99,7 @@ fn read_shader(root: Node, text_bytes: usize) -> Parsed<Shader> {
     let lists = Declarations { params, inputs, outputs, shared, local, constants, uniforms };
     let declared = lists.read(&mut shader)?;
     match unstable {
-        None => {
-            portable::read(shader, &declared, functions, blocks, MAX_EXPANSION + 2 * text_bytes)
-        }
+        None => portable::read(shader, &declared, functions, blocks, text_bytes),
         Some(state) => machine::read(shader, state, functions, blocks),
     }
 }

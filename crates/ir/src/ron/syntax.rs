@@ -8,7 +8,7 @@
 use std::borrow::Cow;
 use std::num::NonZeroU32;
 
-use super::{MAX_NESTING, Parsed};
+use super::{MAX_NESTING, MAX_TOKENS, Parsed};
 use crate::{Pos, Problem};
 
 /// A literal is read again for each component that it fills. Any `F32` can be spelled out in this many.
@@ -43,7 +43,8 @@ pub(super) struct Token<'a> {
 pub(super) fn parse(text: &str) -> (Vec<Token<'_>>, Parsed<()>) {
     let text = text.strip_prefix('\u{feff}').unwrap_or(text);
     let start = Pos { line: NonZeroU32::MIN, column: 1, file: 0 };
-    let tokens = Vec::with_capacity(text.len() / 12);
+    // Doubling a power of two stops at the limit.
+    let tokens = Vec::with_capacity((text.len() / 16).next_power_of_two().min(MAX_TOKENS));
     let mut parser = Parser { text, at: 0, located: (0, start), tokens };
     let result = parser.document();
     (parser.tokens, result)
@@ -146,6 +147,9 @@ impl<'a> Parser<'a> {
         let (index, pos) = (self.tokens.len(), self.pos());
         if depth > MAX_NESTING {
             return Err(Problem::limit(Some(pos), format!("nested more than {MAX_NESTING} deep")));
+        } else if index == MAX_TOKENS {
+            let message = format!("the text has more than {MAX_TOKENS} items");
+            return Err(Problem::limit(Some(pos), message));
         }
         let (mut kind, text) = match self.text.as_bytes()[self.at..] {
             [b'"', ..] | [b'r', b'"' | b'#', ..] => (Kind::String, self.string()?),

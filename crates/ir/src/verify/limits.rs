@@ -31,6 +31,11 @@ pub const MAX_DISTANCES: u8 = 8;
 /// Render targets of a fragment shader.
 pub const MAX_RENDER_TARGETS: u8 = 8;
 
+/// The instructions that a file may expand to. A small one must not take long to compile.
+pub fn instructions_for(file_bytes: usize) -> usize {
+    (500_000 + file_bytes / 4).min(MAX_INSTRUCTIONS)
+}
+
 pub(super) fn verify_size(shader: &Shader) -> Result<(), Problem> {
     verify_callee_count(shader.callees.len(), shader.pos)?;
     let blocks = shader.functions().flat_map(|function| function.blocks.values());

@@ -5,6 +5,7 @@
 //! literal stays without a type until the operation that takes it gives it one.
 
 mod blocks;
+mod effort;
 mod expression;
 mod functions;
 mod image;
@@ -15,16 +16,16 @@ mod statement;
 use std::ops::Range;
 
 use blocks::Layout;
+use effort::Effort;
 pub use expression::operations;
 use functions::{FunctionText, Functions};
 pub use memory::PLACES;
 use scope::Scope;
 
+use super::Parsed;
 use super::declarations::Declared;
 use super::node::{Node, quote};
 use super::syntax::Kind;
-use super::{MAX_EXPANSION, Parsed};
-use crate::limits::MAX_INSTRUCTIONS;
 use crate::{Block, Builder, Inst, Op, Problem, Shader, Source, Type};
 
 pub(super) fn read<'a>(
@@ -32,10 +33,10 @@ pub(super) fn read<'a>(
     declared: &[(Node<'a>, Declared)],
     functions: Option<Node<'a>>,
     blocks: Node<'a>,
-    steps: usize,
+    text_bytes: usize,
 ) -> Parsed<Shader> {
     let functions = Functions::new(functions)?;
-    let mut effort = Effort { steps_left: steps, instructions: 0 };
+    let mut effort = Effort::new(text_bytes);
     let outputs = shader.outputs.iter().map(|output| (output.ty, output.components.into()));
     let main = FunctionText { name: None, params: Vec::new(), results: outputs.collect(), blocks };
     for text in functions.in_order().chain([&main]) {
@@ -55,12 +56,6 @@ pub(super) fn read<'a>(
         shader = reader.function(declared)?;
     }
     Ok(shader)
-}
-
-/// What reading has cost, over all functions.
-struct Effort {
-    steps_left: usize,
-    instructions: usize,
 }
 
 /// Reads one function.
@@ -92,11 +87,7 @@ type Span = Range<usize>;
 impl<'a> Reader<'a, '_> {
     /// Accounts for work, so that a short text cannot ask for unbounded time or memory.
     fn spend(&mut self, node: Node, steps: usize) -> Parsed<()> {
-        self.effort.steps_left = self.effort.steps_left.checked_sub(steps).ok_or_else(|| {
-            let message = format!("vectors and `Repeat` expand past {MAX_EXPANSION} operands");
-            Problem::limit(node.pos(), message)
-        })?;
-        Ok(())
+        self.effort.spend(node, steps, self.stack.len() + self.scope.slots.len())
     }
 
     fn push(&mut self, node: Node<'a>, source: impl Into<Source>) {
@@ -105,11 +96,7 @@ impl<'a> Reader<'a, '_> {
 
     /// Accounts for an instruction with the pending operands, and gives it the place of `node`.
     fn begin_instruction(&mut self, node: Node) -> Parsed<()> {
-        self.effort.instructions += 1;
-        if self.effort.instructions > MAX_INSTRUCTIONS {
-            let message = format!("the shader has more than {MAX_INSTRUCTIONS} instructions");
-            return Err(Problem::limit(node.pos(), message));
-        }
+        self.effort.add_instruction(node, self.args.len())?;
         self.builder.pos = node.pos();
         self.spend(node, self.args.len())
     }
