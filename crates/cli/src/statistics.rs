@@ -81,7 +81,7 @@ impl Stored {
         let lines = lines.collect::<Result<Vec<_>, _>>().map_err(|error| {
             let position = (error.line().max(1) as u32, error.column() as u32);
             Failure::input(format!("this is no statistics file: {error}"))
-                .with_help(Some("`sassafras compile --emit stats` writes one"))
+                .with_help(Some("each line is one JSON object, as `--emit stats` writes them"))
                 .at(path, Some(text), Some(position))
         })?;
         match lines.len() {

@@ -3,7 +3,7 @@
 use arrayvec::ArrayVec;
 
 use crate::Arith::*;
-use crate::{Builder, Dim, Image, ImageArgs, ImageOp, Source, Type, Value};
+use crate::{Builder, Dim, Image, ImageArgs, ImageOp, Source, Type};
 
 type Vector = ArrayVec<Source, 3>;
 
@@ -38,15 +38,6 @@ impl Builder {
             Type::F64 => self.unary(ToF64, value).into(),
             _ => self.unary(ToF32, value).into(),
         }
-    }
-
-    /// The `U32` `base`, with the low `count` bits of `field` in place of those from `offset` up.
-    pub fn insert_bits(&mut self, [base, field, offset, count]: [Source; 4]) -> Value {
-        let mask = self.binary(BitMask, offset, count);
-        let moved = self.binary(Shl, field, offset);
-        let difference = self.binary(Xor, base, moved);
-        let change = self.binary(And, difference, mask);
-        self.binary(Xor, base, change)
     }
 
     /// The level of detail that Vulkan's "Scale Factor Operation" gives, with no anisotropy.

@@ -111,6 +111,7 @@ impl Source {
             _ => None,
         }
     }
+
     pub const fn value(self) -> Option<Value> {
         match self {
             Self::Value(value) => Some(value),

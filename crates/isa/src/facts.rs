@@ -87,7 +87,7 @@ impl Instruction {
     }
 
     /// The group whose timing the instruction has.
-    pub fn pipe(&self, _sm: Sm) -> Pipe {
+    pub fn pipe(&self) -> Pipe {
         let is_64_bit = || self.width(Slot::Result(0)).max(self.width(Slot::Source(0))) == 2;
         match self.opcode.pipe(self.mods, self.is_uniform()) {
             Pipe::Alu | Pipe::Select if is_64_bit() => match self.opcode {

@@ -114,13 +114,12 @@ impl<'a> Job<'a> {
     }
 
     pub fn check_moves(&self) -> Result<(), Problem> {
-        sched::check_moves(&self.unscheduled, &self.shader.code, &self.places, self.target.sm)
-            .map_err(|at| {
-                Problem::invalid(
-                    None,
-                    format!("instruction {at} no longer sees what it saw in its old place"),
-                )
-            })
+        sched::check_moves(&self.unscheduled, &self.shader.code, &self.places).map_err(|at| {
+            Problem::invalid(
+                None,
+                format!("instruction {at} no longer sees what it saw in its old place"),
+            )
+        })
     }
 
     pub fn check_hazards(&self) -> Result<(), Problem> {

@@ -86,7 +86,7 @@ const PASSES: &[Pass] = &[
         .optional(),
     Pass::new("timing", Rewrite(|job| sched::add_timing(&mut job.shader.code, job.timing)))
         .checked_by(|job| job.check_hazards()),
-    Pass::new("reuse", Rewrite(|job| sched::set_reuse_flags(&mut job.shader.code, job.target.sm)))
+    Pass::new("reuse", Rewrite(|job| sched::set_reuse_flags(&mut job.shader.code)))
         .checked_by(|job| job.check_hazards())
         .optional(),
 ];

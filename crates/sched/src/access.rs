@@ -73,7 +73,7 @@ impl Accesses {
                 .writes()
                 .for_each(|write| accesses.extend(run(write.reg, write.count, false)));
             Footprint {
-                pipe: instruction.pipe(context.sm),
+                pipe: instruction.pipe(),
                 read_bits: bits(&accesses[start..middle]),
                 write_bits: bits(&accesses[middle..]),
                 start: start as u32,

@@ -16,7 +16,7 @@ pub fn balance_pipes(code: &mut [Instruction], sm: Sm) {
         let block = &mut code[graph.instructions(block)];
         let (mut alu, mut multiplier) = (0, 0);
         for instruction in block.iter() {
-            match instruction.pipe(sm) {
+            match instruction.pipe() {
                 Pipe::Alu | Pipe::Select => alu += 1,
                 Pipe::WideMultiply => multiplier += 2,
                 Pipe::Fma

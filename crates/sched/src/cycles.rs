@@ -84,7 +84,7 @@ fn run(block: &[Instruction], often: u64, scoreboards: &mut Scoreboards, sm: Sm)
         };
         control.read_scoreboard.into_iter().for_each(|number| set(number, READ_LATENCY));
         if let Some(number) = control.write_scoreboard {
-            set(number, sm.typical_latency(instruction.pipe(sm)));
+            set(number, sm.typical_latency(instruction.pipe()));
         }
         let stall = control.stall.max(1);
         stalls += u64::from(stall);

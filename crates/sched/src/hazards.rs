@@ -46,7 +46,7 @@ impl Uses {
             (0..context.output_registers)
                 .for_each(|index| reads.insert(Reg::new(RegFile::R, index), 1));
         }
-        Self { pipe: instruction.pipe(context.sm), reads, writes }
+        Self { pipe: instruction.pipe(), reads, writes }
     }
 }
 

@@ -8,7 +8,7 @@ use std::hash::BuildHasher;
 
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use sassafras_isa::{Instruction, Mod, Opcode, Operand, Reg, Slot};
-use sassafras_sm::{Pipe, Sm};
+use sassafras_sm::Pipe;
 
 /// `places` gives the place in `before` of each instruction of `after`. An error has the place in
 /// `after` where the two first differ.
@@ -16,7 +16,6 @@ pub fn check_moves(
     before: &[Instruction],
     after: &[Instruction],
     places: &[u32],
-    sm: Sm,
 ) -> Result<(), usize> {
     let mut is_target = vec![false; before.len() + 1];
     for source in before.iter().flat_map(|instruction| &instruction.sources) {
@@ -24,10 +23,10 @@ pub fn check_moves(
             is_target[target as usize] = true;
         }
     }
-    let [old, new] = [observe(before, 0.., sm), observe(after, places.iter().copied(), sm)];
+    let [old, new] = [observe(before, 0..), observe(after, places.iter().copied())];
     let differs = |at: usize| {
         let place = places[at] as usize;
-        let is_fixed = before[place].pipe(sm) == Pipe::Control && !is_barrier(&before[place]);
+        let is_fixed = before[place].pipe() == Pipe::Control && !is_barrier(&before[place]);
         after[at] != before[place]
             || new[at].inputs != old[place].inputs
             || is_fixed && place != at
@@ -56,7 +55,7 @@ enum Cell {
 }
 
 /// What an instruction reads, and what it writes.
-fn cells(instruction: &Instruction, sm: Sm) -> [Vec<Cell>; 2] {
+fn cells(instruction: &Instruction) -> [Vec<Cell>; 2] {
     use Opcode::*;
     let run = |first: Reg, count| {
         (0..count).map(move |next| Cell::Register(Reg::new(first.file, first.index + next)))
@@ -70,7 +69,7 @@ fn cells(instruction: &Instruction, sm: Sm) -> [Vec<Cell>; 2] {
         (0..instruction.width(slot).into())
             .map(move |word: u32| Cell::Local(offset.wrapping_add(4 * word)))
     };
-    let is_access = matches!(instruction.pipe(sm), Pipe::Memory | Pipe::Shared | Pipe::Surface);
+    let is_access = matches!(instruction.pipe(), Pipe::Memory | Pipe::Shared | Pipe::Surface);
     match instruction.opcode {
         Ldl => reads.extend(words(Slot::Result(0))),
         Stl => writes.extend(words(Slot::Source(3))),
@@ -85,12 +84,12 @@ fn cells(instruction: &Instruction, sm: Sm) -> [Vec<Cell>; 2] {
     [reads, writes]
 }
 
-fn observe(code: &[Instruction], names: impl Iterator<Item = u32>, sm: Sm) -> Vec<Observed> {
+fn observe(code: &[Instruction], names: impl Iterator<Item = u32>) -> Vec<Observed> {
     let mut writers: FxHashMap<Cell, u32> = FxHashMap::default();
     let mut state = 0_u64;
     let mut observed = Vec::with_capacity(code.len());
     for (instruction, name) in code.iter().zip(names) {
-        let [reads, writes] = cells(instruction, sm);
+        let [reads, writes] = cells(instruction);
         let sources: Vec<_> = reads.iter().map(|cell| writers.get(cell)).collect();
         observed.push(Observed { inputs: FxBuildHasher.hash_one(sources), state });
         state ^= FxBuildHasher.hash_one(name);
@@ -118,7 +117,7 @@ mod tests {
     fn may_swap(first: Instruction, second: Instruction) -> bool {
         let exit = Instruction::new(Opcode::Exit);
         let before = [first.clone(), second.clone(), exit.clone()];
-        check_moves(&before, &[second, first, exit], &[1, 0, 2], Sm::Sm86).is_ok()
+        check_moves(&before, &[second, first, exit], &[1, 0, 2]).is_ok()
     }
 
     #[test]

@@ -4,12 +4,11 @@
 //! same register through the same slot, for the same lanes, and nothing has written it between.
 
 use sassafras_isa::{Guard, Instruction, Operand, Slot};
-use sassafras_sm::Sm;
 
 use crate::graph::Graph;
 
 /// Runs on code that has its timing.
-pub fn set_reuse_flags(code: &mut [Instruction], sm: Sm) {
+pub fn set_reuse_flags(code: &mut [Instruction]) {
     let graph = Graph::new(code);
     for at in 1..code.len() {
         let [first, second] = &mut code[at - 1..=at] else {
@@ -36,7 +35,7 @@ pub fn set_reuse_flags(code: &mut [Instruction], sm: Sm) {
             };
             first.sources[source].reuse = is_read_again
                 && !is_written()
-                && first.pipe(sm) == second.pipe(sm)
+                && first.pipe() == second.pipe()
                 && !first.is_uniform();
         }
     }

@@ -62,7 +62,7 @@ pub struct Statistic {
 #[rustfmt::skip]
 pub const STATISTICS: &[Statistic] = &[
     Statistic { name: "Instruction count", description: "Instructions, without padding", value: |it| it.stats().instructions.into() },
-    Statistic { name: "Static cycle count", description: "Cycles for one warp to issue each instruction once", value: |it| it.stats().cycles },
+    Statistic { name: "Static cycle count", description: "Estimated cycles of one warp alone", value: |it| it.stats().cycles },
     Statistic { name: "Max warps/SM", description: "Warps that an SM can keep resident", value: |it| it.stats().warps_per_sm.into() },
     Statistic { name: "Spills to memory", description: "Instructions that store to spill slots", value: |it| it.stats().spill_stores.into() },
     Statistic { name: "Fills from memory", description: "Instructions that load from spill slots", value: |it| it.stats().spill_loads.into() },

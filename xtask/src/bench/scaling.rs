@@ -25,7 +25,8 @@ const STEP: usize = 10;
 const MOST_GROWTH: f64 = 15.0;
 /// Fewer than the values that are live in any shape, so that all of the allocator runs.
 const BUDGET: u32 = 32;
-/// A shader is compiled again and again for this long, and the fastest run counts.
+/// A shader is compiled at least this often and for this long, and the fastest run counts.
+const LEAST_RUNS: u32 = 5;
 const LEAST_TIME: Duration = Duration::from_secs(1);
 
 struct Figures {
@@ -86,8 +87,9 @@ fn grow(shape: &Shape, options: &Options, up_to: usize) -> Result<()> {
 
 fn fastest(shader: &Shader, options: &Options) -> Result<Figures> {
     let start = Instant::now();
-    let mut best = measure(shader, options)?;
-    while start.elapsed() < LEAST_TIME {
+    let (mut best, mut runs) = (measure(shader, options)?, 1);
+    while runs < LEAST_RUNS || start.elapsed() < LEAST_TIME {
+        runs += 1;
         best = std::cmp::min_by_key(best, measure(shader, options)?, |figures| figures.time);
     }
     Ok(best)

@@ -55,7 +55,7 @@ fn only_general_registers_of_arithmetic_are_reused() {
 
 #[test]
 fn the_datapath_and_the_suffixes_choose_the_pipe() {
-    let pipe = |instruction: Instruction| instruction.pipe(Sm::Sm86);
+    let pipe = |instruction: Instruction| instruction.pipe();
     assert_eq!(pipe(op!(Imad [] r(0), PT; r(2), r(3), r(4), neg(PT))), Pipe::Fma);
     assert_eq!(pipe(op!(Imad [Wide] r(0), PT; r(2), r(3), r(4), neg(PT))), Pipe::WideMultiply);
     assert_eq!(pipe(op!(Popc [] ur(0); ur(1))), Pipe::Uniform);

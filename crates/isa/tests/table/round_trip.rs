@@ -52,10 +52,7 @@ fn loose_decoding_agrees_and_overlooks_a_stray_bit() {
             assert_eq!(decode_loosely(sm, word, 0).unwrap(), instruction);
             assert!(decode(sm, word | UNUSED_BIT, 0).is_err());
             let loose = decode_loosely(sm, word | UNUSED_BIT, 0).unwrap();
-            assert_eq!(
-                (loose.control, loose.pipe(sm)),
-                (instruction.control, instruction.pipe(sm))
-            );
+            assert_eq!((loose.control, loose.pipe()), (instruction.control, instruction.pipe()));
         }
         assert!(decode_loosely(sm, 0, 0).is_err());
     }

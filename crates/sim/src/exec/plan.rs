@@ -52,8 +52,7 @@ impl Plan {
         layout: &mut Layout,
         operations: &mut Vec<Operation>,
     ) -> Self {
-        let (pipe, least_stall) =
-            (instruction.pipe(program.sm), instruction.least_stall(program.sm));
+        let (pipe, least_stall) = (instruction.pipe(), instruction.least_stall(program.sm));
         let first = operations.len() as u32;
         let mut planner = Planner {
             instruction: &instruction,

@@ -23,7 +23,7 @@ macro_rules! traits {
     ($($ty:ty: $($($path:ident)::+ $(<$of:ty>)?),+;)*) => {$(
         const _: () = {
             fn has<'a>(it: $ty) {
-                fn bounded(_: impl Sized $(+ $($path)::+ $(<$of>)?)+) {}
+                fn bounded<T: $($($path)::+ $(<$of>)? +)+>(_: T) {}
                 bounded(it)
             }
         };
