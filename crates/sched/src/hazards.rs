@@ -69,7 +69,7 @@ struct Cached {
 
 #[derive(Clone, Default)]
 struct Events {
-    /// Recent instructions, each with the fewest cycles since it issued.
+    /// Recent instructions in the order of the code, each with the fewest cycles since it issued.
     recent: Vec<(usize, u8)>,
     /// At most one for each set of scoreboards.
     late: Vec<Late>,
@@ -131,10 +131,10 @@ impl Events {
     }
 
     fn add_recent(&mut self, at: usize, age: u8) -> bool {
-        match self.recent.iter_mut().find(|(known, _)| *known == at) {
-            Some((_, known)) if *known <= age => return false,
-            Some((_, known)) => *known = age,
-            None => self.recent.push((at, age)),
+        match self.recent.binary_search_by_key(&at, |&(known, _)| known) {
+            Ok(found) if self.recent[found].1 <= age => return false,
+            Ok(found) => self.recent[found].1 = age,
+            Err(place) => self.recent.insert(place, (at, age)),
         }
         true
     }
@@ -165,7 +165,11 @@ impl Events {
         }
         self.pass_late(instruction, uses, sm)?;
         self.pass_cache(instruction, uses)?;
-        self.recent.push((at, 0));
+        // A call touches nothing. To keep each would make every return carry all of them.
+        let signals = instruction.control.write_scoreboard.or(instruction.control.read_scoreboard);
+        if signals.is_some() || [uses.reads, uses.writes] != [RegisterSet::EMPTY; 2] {
+            self.add_recent(at, 0);
+        }
         self.recent.retain_mut(|(_, age)| {
             *age += stall;
             *age < MAX_STALL

@@ -13,6 +13,8 @@ use crate::graph::{Graph, falls_through};
 
 /// ptxas lets the scheduler leave the warp at any longer stall.
 const LONGEST_KEPT_STALL: u8 = 10;
+/// A callee with more calls waits out any latency, or each return would be held against each call.
+const MOST_CALLS_WALKED: usize = 32;
 
 /// What a walk needs of each instruction that it passes, packed for speed.
 #[derive(Clone, Copy)]
@@ -122,7 +124,11 @@ impl Walker<'_> {
             }
             earlier -= 1;
         }
-        if distance + self.quiet_before(earlier) < MAX_STALL {
+        let quiet = self.quiet_before(earlier);
+        let uncovered = MAX_STALL.saturating_sub(distance + quiet);
+        if quiet > 0 && self.graph.branches_to(earlier).nth(MOST_CALLS_WALKED).is_some() {
+            return missing.max(uncovered);
+        } else if uncovered > 0 {
             self.for_predecessors(earlier, |walker, before| {
                 missing = missing.max(walker.shortfall(later, before, distance))
             });

@@ -80,6 +80,13 @@ fn many_values_that_are_live_across_many_blocks() {
 }
 
 #[test]
+fn a_long_chain_that_is_entered_at_both_ends() {
+    let steps = each(50_000, r#"(name: "b^", end: If("c", "b#", "a^")), (name: "a^"),"#);
+    let entry = r#"(body: [("c", ULt(LaneId, 5))], end: If("c", "b0", "b50000")), (name: "b0")"#;
+    assert_file_refused("k.ron", &kernel(&format!("{entry}, {steps}")), "more than 2000 deep");
+}
+
+#[test]
 fn huge_arrays() {
     for space in ["shared", "local"] {
         let declared = format!(r#"{space}: [("a", U32, 1000000000)], params"#);

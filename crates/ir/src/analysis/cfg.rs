@@ -81,6 +81,11 @@ impl Cfg {
         &self.preorder
     }
 
+    /// Where a reachable block is in [`Self::preorder`].
+    pub(super) fn preorder_number(&self, block: Block) -> usize {
+        self.subtree[block].start as usize
+    }
+
     pub fn is_reachable(&self, block: Block) -> bool {
         !self.subtree[block].is_empty()
     }

@@ -30,7 +30,7 @@ impl Flow {
     pub fn new(function: &Function) -> Self {
         let cfg = Cfg::new(function);
         let loops = Loops::new(function, &cfg);
-        let dominators = Dominators::new(&cfg, loops.is_reducible());
+        let dominators = Dominators::new(&cfg);
         Self { cfg, dominators, loops }
     }
 }

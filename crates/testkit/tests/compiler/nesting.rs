@@ -175,6 +175,16 @@ fn chain_of_calls(length: u32, blocks: impl Fn(u32, &str) -> String) -> Kernel {
 }
 
 #[test]
+fn a_short_function_has_thousands_of_calls() {
+    let callee = r#"functions: [(name: "f", params: [("a", U32)], results: [U32],
+        blocks: [(end: Return(IMul("a", 3)))])],"#;
+    let body = r#"(body: [("v", "t"), Repeat("i", 20000, [Set("v", IAdd(Call("f", "v"), "i"))]),
+        Store(At("out", 0), "v")])"#;
+    let ran = Kernel::declaring(32, callee, body).run(Options::new(Sm::Sm86));
+    ran.assert_arose(ran.all(Opcode::Call).count() == 20000);
+}
+
+#[test]
 fn twenty_functions_each_call_the_next_under_divergence() {
     let kernel = chain_of_calls(DEPTH, |i, inner| {
         format!(
