@@ -16,7 +16,14 @@ const VERSION: &str = env!("CARGO_PKG_VERSION");
 const WGSL: &str = "@group(0) @binding(0) var<storage, read_write> x: array<u32>;
     @compute @workgroup_size(3) fn main(@builtin(local_invocation_index) i: u32) { x[i] *= 7; }";
 
-pub fn run() -> Result<()> {
+#[derive(clap::Args)]
+pub struct Args {
+    /// Lets cargo build every package by itself too, which takes some minutes more.
+    #[arg(long)]
+    verify: bool,
+}
+
+pub fn run(args: &Args) -> Result<()> {
     let (shell, scratch) = (Shell::new()?, TempDir::new()?);
     // Unoptimised builds that share their dependencies take a fraction of the time.
     shell.set_var("CARGO_TARGET_DIR", crate::root().join("target/install"));
@@ -26,7 +33,7 @@ pub fn run() -> Result<()> {
     let user = User { shell, home: scratch.path() };
     let repository = user.commit_working_tree()?;
     user.install("git", &["--git", &format!("file://{}", repository.display()), "sassafras-cli"])?;
-    let packages = user.unpack_packages(&repository)?;
+    let packages = user.unpack_packages(&repository, args.verify)?;
     user.shell.remove_path(&repository)?;
     let command = packages.join(format!("sassafras-cli-{VERSION}"));
     user.install("package", &["--path", &command.to_string_lossy()])?;
@@ -55,11 +62,12 @@ impl User<'_> {
     }
 
     /// From now on, the packages stand in for those of a registry.
-    fn unpack_packages(&self, repository: &Path) -> Result<PathBuf> {
+    fn unpack_packages(&self, repository: &Path, verify: bool) -> Result<PathBuf> {
         let (shell, manifest) = (&self.shell, repository.join("Cargo.toml"));
         let (built, packages) = (self.home.join("built"), self.home.join("packages"));
-        // They are built below, which is what cargo's own verification would do for each.
-        let flags = ["--workspace", "--no-verify", "--locked", "--quiet"];
+        let flags = ["--workspace", "--locked", "--quiet"]
+            .into_iter()
+            .chain((!verify).then_some("--no-verify"));
         cmd!(shell, "cargo package {flags...} --manifest-path {manifest} --target-dir {built}")
             .run()?;
         let mut patches = String::from("[patch.crates-io]\n");

@@ -73,7 +73,7 @@ enum Task {
     #[cfg(unix)]
     CApi(c_api::Args),
     /// Installs the command from git and from its packages, and uses those outside the checkout.
-    Install,
+    Install(install::Args),
     /// Runs ruff and mypy on the Python source, and clang-tidy on the C source.
     Lint,
     /// Measures compile time and code, beside other compilers and with techniques switched off.
@@ -106,7 +106,7 @@ impl Task {
             Self::Demo(demo) => demo.run(),
             #[cfg(unix)]
             Self::CApi(args) => c_api::run(&args),
-            Self::Install => install::run(),
+            Self::Install(args) => install::run(&args),
             Self::Lint => lint::run(),
             #[cfg(unix)]
             Self::Bench(args) => bench::run(&args),

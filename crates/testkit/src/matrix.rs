@@ -42,7 +42,9 @@ impl fmt::Display for Budget {
 
 impl Matrix {
     pub fn load() -> Self {
-        ron::from_str(include_str!("../../../ci/matrix.ron")).expect("ci/matrix.ron is well formed")
+        let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../../ci/matrix.ron");
+        let text = std::fs::read_to_string(path).expect("this runs in the repository");
+        ron::from_str(&text).expect("ci/matrix.ron is well formed")
     }
 
     pub fn sms(&self) -> impl Iterator<Item = Sm> {

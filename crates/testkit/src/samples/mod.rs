@@ -31,8 +31,8 @@ macro_rules! sample {
     ($name:ident, $tolerance:expr) => {
         Sample::new(
             stringify!($name),
-            include_str!(concat!("../../../../shaders/", stringify!($name), ".ron")),
-            include_str!(concat!("../../../../shaders/", stringify!($name), ".inputs")),
+            sassafras_shaders::$name::RON,
+            sassafras_shaders::$name::INPUTS,
             references::$name,
             $tolerance,
         )
