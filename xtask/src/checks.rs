@@ -48,7 +48,10 @@ const fn task(name: &'static str, arguments: &'static str, needs: &'static [Tool
 const STEPS: &[Step] = &[
     cargo("format", "fmt --all --check"),
     cargo("clippy", "clippy --workspace --all-targets --all-features --locked -- -D warnings"),
-    cargo("docs", "doc --no-deps --all-features --locked -p sassafras -p sassafras-device"),
+    cargo(
+        "docs",
+        "doc --no-deps --all-features -p sassafras -p sassafras-device --config build.rustdocflags='-Dwarnings'",
+    ),
     task("lint", "lint", &[LINTERS, PYTHON, WGPU]),
     cargo("tests", "test --workspace --locked --quiet"),
     task("c-api", "c-api --dev", &[GLSLANG, CC, PKG_CONFIG, VALGRIND, PYTHON]),

@@ -43,7 +43,7 @@ fn endless_files() {
 #[test]
 fn ron_that_is_deep_or_dense() {
     assert_file_refused("k.ron", &"[".repeat(1 << 20), "nested more than 48");
-    assert_file_refused("k.ron", &format!("[{}]", "1,".repeat(20 << 20)), "16777216 items");
+    assert_file_refused("k.ron", &format!("[{}]", "1,".repeat(10 << 20)), "10000000 items");
 }
 
 #[test]

@@ -28,7 +28,7 @@ pub const VERSION: u32 = 1;
 /// Bytes of text.
 pub const MAX_TEXT_BYTES: usize = 256 << 20;
 /// Names, numbers, strings, lists and tuples in the text.
-pub const MAX_TOKENS: usize = 1 << 24;
+pub const MAX_TOKENS: usize = 10_000_000;
 /// Parentheses, brackets and fields inside each other.
 pub const MAX_NESTING: usize = 48;
 /// Operands and statements that vectors and `Repeat` may add to those in the text.

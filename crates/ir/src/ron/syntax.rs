@@ -43,8 +43,7 @@ pub(super) struct Token<'a> {
 pub(super) fn parse(text: &str) -> (Vec<Token<'_>>, Parsed<()>) {
     let text = text.strip_prefix('\u{feff}').unwrap_or(text);
     let start = Pos { line: NonZeroU32::MIN, column: 1, file: 0 };
-    // Doubling a power of two stops at the limit.
-    let tokens = Vec::with_capacity((text.len() / 16).next_power_of_two().min(MAX_TOKENS));
+    let tokens = Vec::with_capacity((text.len() / 12).min(MAX_TOKENS));
     let mut parser = Parser { text, at: 0, located: (0, start), tokens };
     let result = parser.document();
     (parser.tokens, result)
