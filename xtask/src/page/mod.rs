@@ -67,6 +67,9 @@ fn browser<'a>(shell: &'a Shell, folder: &Path) -> Result<Cmd<'a>> {
         "<fontconfig><dir>{0}/usr/share/fonts</dir><include>{0}/etc/fonts/conf.d</include><cachedir>{1}</cachedir></fontconfig>",
         root.display(), cache.display()
     ))?;
+    // libpulse would look for its own part only in the system's folder.
+    let libraries = root.join(debian::LIBRARIES);
+    let libraries = std::env::join_paths([libraries.join("pulseaudio"), libraries])?;
     // Chromium does not start as root with its sandbox.
     let as_root = (cmd!(shell, "id -u").read()? == "0").then_some("--no-sandbox");
     let command = cmd!(
@@ -74,7 +77,7 @@ fn browser<'a>(shell: &'a Shell, folder: &Path) -> Result<Cmd<'a>> {
         "{program} {as_root...} --window-size=1500,900 --disable-gpu --disable-quic --no-first-run"
     )
     .args(["--disable-background-networking", "--disable-component-update", "--disable-sync"])
-    .env("LD_LIBRARY_PATH", root.join(debian::LIBRARIES))
+    .env("LD_LIBRARY_PATH", libraries)
     .env("FONTCONFIG_FILE", fonts);
     Ok(command.quiet().ignore_stderr())
 }
