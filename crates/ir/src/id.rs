@@ -1,6 +1,8 @@
 //! Dense ids, and the flat tables that they index.
 
+use std::fmt;
 use std::marker::PhantomData;
+use std::num::NonZeroU32;
 use std::ops::{Index, IndexMut};
 
 /// A dense index of one kind of thing.
@@ -9,19 +11,34 @@ pub trait Id: Copy + Eq {
     fn index(self) -> usize;
 }
 
+/// An id holds its index plus one, so that an `Option` of it takes no more room. Many tables hold those.
 macro_rules! id {
     ($(#[$doc:meta])* $name:ident) => {
         $(#[$doc])*
-        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-        pub struct $name(u32);
+        #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        pub struct $name(NonZeroU32);
 
         impl Id for $name {
+            #[inline]
             fn from_index(index: usize) -> Self {
-                Self(index as u32)
+                Self(NonZeroU32::MIN.saturating_add(index as u32))
             }
 
+            #[inline]
             fn index(self) -> usize {
-                self.0 as usize
+                self.0.get() as usize - 1
+            }
+        }
+
+        impl Default for $name {
+            fn default() -> Self {
+                Self::from_index(0)
+            }
+        }
+
+        impl fmt::Debug for $name {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                write!(f, "{}({})", stringify!($name), self.index())
             }
         }
     };
@@ -42,7 +59,7 @@ id!(
 
 impl Block {
     /// Where a function starts. No edge leads to it.
-    pub const ENTRY: Self = Self(0);
+    pub const ENTRY: Self = Self(NonZeroU32::MIN);
 }
 
 /// A vector indexed by an id.

@@ -46,22 +46,41 @@ fn digest((op, mode, [a, b, c]): (Arith, FloatMode, [&Source; 3])) -> u32 {
     (FxBuildHasher.hash_one((op as u8, mode.bits(), word(a), word(b), word(c))) >> 16) as u32
 }
 
+/// An expression whose operands are those of its instruction, which keeps a [`Node`] small.
+#[derive(Clone, Copy)]
+struct Emitted {
+    op: Arith,
+    mode: FloatMode,
+    /// The operands' place in [`Function::operands`].
+    count: u8,
+    first: u32,
+}
+
+impl Emitted {
+    #[inline]
+    fn expression(self, function: &Function) -> Expression {
+        let operands = &function.operands[self.first as usize..][..self.count.into()];
+        let args = [0, 1, 2].map(|at| operands.get(at).map_or(ABSENT, |operand| operand.source));
+        Expression { op: self.op, mode: self.mode, args }
+    }
+}
+
 #[derive(Clone, Copy)]
 pub(crate) struct Node {
-    pub expression: Option<Expression>,
+    emitted: Option<Emitted>,
     pub facts: Facts,
     pub block: Block,
     /// A constant may be among the terms that the value is a sum of.
     pub has_offset: bool,
     /// For a `Bool`: a block below which it is false, and one below which it is true.
     decided_in: [Option<Block>; 2],
-    /// The newest value of the first expression that had this as its newest operand.
-    reader: Option<Value>,
+    /// The newest value of each of the first expressions that had this as their newest operand.
+    readers: [Option<Value>; 3],
 }
 
 impl Node {
-    fn new(expression: Option<Expression>, facts: Facts, block: Block, has_offset: bool) -> Self {
-        Self { expression, facts, block, has_offset, decided_in: [None; 2], reader: None }
+    fn new(emitted: Option<Emitted>, facts: Facts, block: Block, has_offset: bool) -> Self {
+        Self { emitted, facts, block, has_offset, decided_in: [None; 2], readers: [None; 3] }
     }
 }
 
@@ -77,7 +96,7 @@ pub(crate) struct Emitter<'a> {
     /// How many rules are being applied inside each other.
     pub nesting: u32,
     pub nodes: IdVec<Value, Node>,
-    /// The newest value with each digest, among the expressions that are no node's `reader`. Most are,
+    /// The newest value with each digest, among the expressions that no node has in `readers`. Most are there,
     /// which spares a large function a miss of the cache for each. A rare collision only hides a value.
     numbers: FxHashMap<u32, Value>,
 }
@@ -152,9 +171,16 @@ impl<'a> Emitter<'a> {
         }
         let Expression { op, mode, args } = expression;
         let (block, has_offset) = (self.block, self.may_have_offset(op, args));
-        self.nodes.push(Node::new(Some(expression), facts, block, has_offset));
         let (value, args) = (self.out.values.push(ty), &args[..op.signature().operands.len()]);
-        self.out.append(block, Op::Arith(op), &[value], args, self.pos).float = mode;
+        let inst = self.out.append(block, Op::Arith(op), &[value], args, self.pos);
+        inst.float = mode;
+        let (count, first) = (args.len() as u8, inst.source_range().start as u32);
+        self.nodes.push(Node::new(
+            Some(Emitted { op, mode, count, first }),
+            facts,
+            block,
+            has_offset,
+        ));
         value.into()
     }
 
@@ -162,14 +188,16 @@ impl<'a> Emitter<'a> {
     fn find_or_announce(&mut self, expression: &Expression) -> Option<Value> {
         let (key, next) = (expression.in_order(), Value::from_index(self.nodes.len()));
         let is_equal = |nodes: &IdVec<Value, Node>, value: Value| {
-            nodes[value].expression.as_ref().is_some_and(|known| known.in_order() == key)
+            nodes[value].emitted.is_some_and(|known| known.expression(&self.out).in_order() == key)
         };
         let newest = expression.args.iter().filter_map(|arg| arg.value()).max();
         if let Some(newest) = newest
-            && self.nodes[newest].reader.is_none_or(|reader| is_equal(&self.nodes, reader))
+            && let readers = self.nodes[newest].readers
+            && let Some(at) =
+                readers.iter().position(|it| it.is_none_or(|reader| is_equal(&self.nodes, reader)))
         {
-            let found = self.nodes[newest].reader.filter(|&reader| self.is_available(reader));
-            self.nodes[newest].reader = found.or(Some(next));
+            let found = readers[at].filter(|&reader| self.is_available(reader));
+            self.nodes[newest].readers[at] = found.or(Some(next));
             return found;
         }
         let known = self.numbers.entry(digest(key)).or_insert(next);
@@ -227,13 +255,13 @@ impl<'a> Emitter<'a> {
         }
     }
 
+    #[inline]
     pub fn expression(&self, source: Source) -> Option<Expression> {
-        self.nodes[source.value()?].expression
+        Some(self.nodes[source.value()?].emitted?.expression(&self.out))
     }
 
     #[inline]
     pub fn definition(&self, source: Source) -> Option<(Arith, [Source; 3])> {
-        let expression = self.nodes[source.value()?].expression.as_ref()?;
-        Some((expression.op, expression.args))
+        self.expression(source).map(|expression| (expression.op, expression.args))
     }
 }

@@ -4,6 +4,7 @@
 //! away from another that is live at all its uses anyway, computing it again frees a register, and
 //! costs less than a reload.
 
+use rustc_hash::FxHashMap;
 use sassafras_ir::Arith::*;
 use sassafras_ir::analysis::Flow;
 use sassafras_ir::{Block, Function, IdSet, IdVec, Inst, Op, Operand, Type, Value};
@@ -32,11 +33,10 @@ pub(crate) fn relieve(function: &mut Function, flow: &Flow, limit: u32) -> bool 
         return false;
     }
     let recipes = recipes(function, flow, &pressure, limit);
-    if recipes.values().all(Option::is_none) {
+    if recipes.is_empty() {
         return false;
     }
-    let mut copies: IdVec<Value, Option<(Block, usize, Value)>> =
-        IdVec::filled(recipes.len(), None);
+    let mut copies: FxHashMap<Value, (Block, usize, Value)> = FxHashMap::default();
     let values = function.values.len();
     for &block in flow.loops.order() {
         for (index, inst) in
@@ -44,12 +44,12 @@ pub(crate) fn relieve(function: &mut Function, flow: &Flow, limit: u32) -> bool 
         {
             for at in inst.source_range() {
                 let Some(value) = function.operands[at].value() else { continue };
-                let Some(recipe) = recipes[value] else { continue };
-                let copy = match copies[value] {
-                    Some((home, last, copy)) if home == block && index - last <= GAP => copy,
-                    _ => repeat(function, block, &recipe),
+                let Some(recipe) = recipes.get(&value) else { continue };
+                let copy = match copies.get(&value) {
+                    Some(&(home, last, copy)) if home == block && index - last <= GAP => copy,
+                    _ => repeat(function, block, recipe),
                 };
-                copies[value] = Some((block, index, copy));
+                copies.insert(value, (block, index, copy));
                 function.operands[at] = copy.into();
             }
             function.blocks[block].insts.push(inst);
@@ -72,9 +72,9 @@ fn recipes(
     flow: &Flow,
     pressure: &Pressure,
     limit: u32,
-) -> IdVec<Value, Option<Inst>> {
+) -> FxHashMap<Value, Inst> {
     let uses = use_counts(function, flow);
-    let mut recipes: IdVec<Value, Option<Inst>> = IdVec::filled(function.values.len(), None);
+    let mut recipes: IdVec<Value, Option<&Inst>> = IdVec::filled(function.values.len(), None);
     // The allocator itself computes again what follows from the system's values alone.
     let mut is_given = IdSet::default();
     for inst in flow.loops.order().iter().flat_map(|&block| &function.blocks[block].insts) {
@@ -85,7 +85,7 @@ fn recipes(
         {
             is_given.insert(result);
         } else if origin.is_some_and(|it| recipes[it].is_none()) && uses[result] > 1 {
-            recipes[result] = Some(*inst);
+            recipes[result] = Some(inst);
         }
     }
     let mut is_in_the_way = IdSet::default();
@@ -95,7 +95,7 @@ fn recipes(
         for inst in function.blocks[block].insts.iter().rev() {
             function.uses(inst).for_each(|value| live_in[value] = Some(block));
             for value in function.uses(inst) {
-                let Some(origin) = recipes[value].and_then(|it| origin(function, &it)) else {
+                let Some(origin) = recipes[value].and_then(|it| origin(function, it)) else {
                     continue;
                 };
                 if live_in[origin] != Some(block) && pressure.weights[origin] > 0 {
@@ -106,6 +106,6 @@ fn recipes(
             }
         }
     }
-    recipes.ids().filter(|&it| !is_in_the_way.contains(it)).for_each(|it| recipes[it] = None);
-    recipes
+    let wanted = recipes.ids().filter(|&value| is_in_the_way.contains(value));
+    wanted.filter_map(|value| Some((value, *recipes[value]?))).collect()
 }

@@ -20,7 +20,7 @@ pub fn constrain(function: &mut Function) {
             if !matches!(inst.op, Op::Jump(_)) {
                 originals.clear();
                 originals.extend_from_slice(function.sources(inst));
-                copy_sources(function, inst, &originals, |copy| copies.push((index, copy)));
+                copy_sources(function, inst, &originals, |copy| copies.push((index as u32, copy)));
             }
         }
         insert_all(&mut insts, &mut copies);

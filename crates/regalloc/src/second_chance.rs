@@ -11,7 +11,7 @@
 use std::ops::Range;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use sassafras_ir::{Block, Function, IdVec, Lists, Op, Operand, Source, Value, vectors};
+use sassafras_ir::{Block, Function, IdSet, Lists, Op, Operand, Source, Value, vectors};
 use sassafras_sm::RegFile;
 
 use crate::constrain::must_die;
@@ -61,7 +61,8 @@ pub(crate) fn run(
     limit: u32,
     tally: &mut Tally,
 ) -> bool {
-    let (mut reloads, touches) = survey(function, analyses);
+    let mut reloads = reloads(function, analyses);
+    let touches = touches(function, analyses, &reloads);
     reloads.sort_by(|a, b| {
         analyses.frequencies.of(b.block).total_cmp(&analyses.frequencies.of(a.block))
     });
@@ -102,28 +103,13 @@ pub(crate) fn run(
     count > 0
 }
 
-fn survey(function: &Function, analyses: &Analyses) -> (Vec<Reload>, Lists<Value, Touch>) {
-    let (mut reloads, mut touches) = (Vec::new(), Vec::new());
-    let mut is_defined = IdVec::filled(function.values.len(), false);
+fn reloads(function: &Function, analyses: &Analyses) -> Vec<Reload> {
+    let (mut reloads, mut defined) = (Vec::new(), IdSet::default());
     let is_slot = |value: Value| function.file(value) == RegFile::Mem;
     for &block in analyses.flow.loops.order() {
-        let entry = Touch { point: analyses.points(block).start, slack: 1 };
-        touches.extend(function.blocks[block].params.iter().map(|&param| (param, entry)));
         for (point, inst) in analyses.block_insts(function, block) {
-            let has_vector_result = function.results(inst).iter().any(is_pinned);
-            for (_, vector) in vectors(function.sources(inst)) {
-                let slack = match vector[0] {
-                    leader if must_die(function, inst, leader.constraint) => NO_ROOM,
-                    leader if has_vector_result && is_pinned(&leader) => VECTOR_SLACK,
-                    _ => 1,
-                };
-                let values =
-                    vector.iter().filter_map(Operand::value).filter(|&value| !is_slot(value));
-                touches.extend(values.map(|value| (value, Touch { point, slack })));
-            }
             for value in function.defs(inst) {
-                touches.push((value, Touch { point, slack: 0 }));
-                let is_redefined = std::mem::replace(&mut is_defined[value], true);
+                let is_redefined = !defined.insert(value);
                 if let (Op::Copy, [from], RegFile::R) =
                     (inst.op, function.sources(inst), function.file(value))
                     && from.value().map_or(is_redefined, is_slot)
@@ -133,7 +119,38 @@ fn survey(function: &Function, analyses: &Analyses) -> (Vec<Reload>, Lists<Value
             }
         }
     }
-    (reloads, Lists::group(function.values.len(), &touches))
+    reloads
+}
+
+/// The touches of the values and the slots that `reloads` name, in order.
+fn touches(function: &Function, analyses: &Analyses, reloads: &[Reload]) -> Lists<Value, Touch> {
+    let mut named = IdSet::default();
+    for reload in reloads {
+        reload.from.value().into_iter().chain([reload.value]).for_each(|it| _ = named.insert(it));
+    }
+    let mut touches = Vec::new();
+    let mut note = |value, point, slack| {
+        touches.extend(named.contains(value).then_some((value, Touch { point, slack })))
+    };
+    for &block in analyses.flow.loops.order() {
+        let entry = analyses.points(block).start;
+        function.blocks[block].params.iter().for_each(|&param| note(param, entry, 1));
+        for (point, inst) in analyses.block_insts(function, block) {
+            let has_vector_result = function.results(inst).iter().any(is_pinned);
+            for (_, vector) in vectors(function.sources(inst)) {
+                let slack = match vector[0] {
+                    leader if must_die(function, inst, leader.constraint) => NO_ROOM,
+                    leader if has_vector_result && is_pinned(&leader) => VECTOR_SLACK,
+                    _ => 1,
+                };
+                let values = vector.iter().filter_map(Operand::value);
+                let in_registers = values.filter(|&value| function.file(value) != RegFile::Mem);
+                in_registers.for_each(|value| note(value, point, slack));
+            }
+            function.defs(inst).for_each(|value| note(value, point, 0));
+        }
+    }
+    Lists::group(function.values.len(), &touches)
 }
 
 struct Grower<'a> {

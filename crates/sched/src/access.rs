@@ -23,11 +23,8 @@ impl Access {
 
 /// What one instruction touches.
 #[derive(Clone, Copy)]
-pub(crate) struct Footprint {
-    pub pipe: Pipe,
-    /// A bit for each register's number modulo 64, to rule most pairs of instructions out at once.
-    pub read_bits: u64,
-    pub write_bits: u64,
+struct Footprint {
+    pipe: Pipe,
     start: u32,
     reads: u8,
     writes: u8,
@@ -57,9 +54,6 @@ fn run(first: Reg, count: u8, is_guard: bool) -> impl Iterator<Item = Access> {
 impl Accesses {
     pub fn new(code: &[Instruction], context: Context) -> Self {
         let mut accesses = Vec::with_capacity(4 * code.len());
-        let bits = |accesses: &[Access]| {
-            accesses.iter().fold(0, |bits, access| bits | 1 << (access.number % 64))
-        };
         let footprint = |instruction: &Instruction| {
             let start = accesses.len();
             instruction.reads().for_each(|read| {
@@ -74,8 +68,6 @@ impl Accesses {
                 .for_each(|write| accesses.extend(run(write.reg, write.count, false)));
             Footprint {
                 pipe: instruction.pipe(),
-                read_bits: bits(&accesses[start..middle]),
-                write_bits: bits(&accesses[middle..]),
                 start: start as u32,
                 reads: (middle - start) as u8,
                 writes: (accesses.len() - middle) as u8,
@@ -84,8 +76,8 @@ impl Accesses {
         Self { footprints: code.iter().map(footprint).collect(), accesses }
     }
 
-    pub fn footprint(&self, at: usize) -> &Footprint {
-        &self.footprints[at]
+    pub fn pipe(&self, at: usize) -> Pipe {
+        self.footprints[at].pipe
     }
 
     pub fn reads(&self, at: usize) -> &[Access] {

@@ -11,7 +11,7 @@ use crate::Context;
 use crate::access::{Accesses, REGISTERS};
 use crate::cycles::READ_LATENCY;
 use crate::graph::Graph;
-use crate::list::{Dag, Scheduler, Unlimited, reorder};
+use crate::list::{Dag, LONGEST_RUN, Scheduler, Unlimited, reorder};
 
 /// How far an instruction can go ahead of its turn.
 const WINDOW: usize = 32;
@@ -21,22 +21,27 @@ const NONE: u32 = u32::MAX;
 
 /// Runs on code that has no timing yet. Gives the place that each instruction had.
 pub fn reschedule(code: &mut [Instruction], context: Context) -> Vec<u32> {
-    let (graph, accesses) = (Graph::new(code), Accesses::new(code, context));
+    let graph = Graph::new(code);
     let (mut builder, mut scheduler) = (Builder::new(context.sm), Scheduler::default());
-    let mut places = Vec::with_capacity(code.len());
+    let (mut places, mut is_placed) = (Vec::with_capacity(code.len()), Vec::new());
     for end in 1..=code.len() {
         let start = places.len();
-        if end < code.len() && !graph.is_target(end) && effect(&code[end - 1]) != Effect::Boundary {
+        let goes_on = end < code.len()
+            && end - start < LONGEST_RUN
+            && !graph.is_target(end)
+            && effect(&code[end - 1]) != Effect::Boundary;
+        if goes_on {
             continue;
         } else if end - start < 3 {
             places.extend(start as u32..end as u32);
             continue;
         }
-        builder.build(code, &accesses, start..end);
-        let order = scheduler.order(&builder.dag, context.sm, WINDOW, &mut Unlimited);
-        places.extend(order.iter().take(end - start).map(|node| start as u32 + node));
+        let run = &mut code[start..end];
+        builder.build(run, start, &Accesses::new(run, context));
+        let order = &scheduler.order(&builder.dag, context.sm, WINDOW, &mut Unlimited)[..run.len()];
+        places.extend(order.iter().map(|node| start as u32 + node));
+        reorder(run, order, &mut is_placed);
     }
-    reorder(code, &places, &mut Vec::new());
     places
 }
 
@@ -49,7 +54,8 @@ fn effect(instruction: &Instruction) -> Effect {
     }
 }
 
-/// What has touched a register in the current run. Instructions are named by their place in the code.
+/// What has touched a register. Instructions are named by their place in the code, so that what earlier
+/// runs have left needs no clearing.
 #[derive(Clone, Copy)]
 struct History {
     writer: u32,
@@ -89,34 +95,36 @@ impl Builder {
         at.checked_sub(self.start as u32).filter(|_| at != NONE)
     }
 
-    fn build(&mut self, code: &[Instruction], accesses: &Accesses, run: std::ops::Range<usize>) {
+    /// The run is at `start` in the code.
+    fn build(&mut self, run: &[Instruction], start: usize, accesses: &Accesses) {
         self.dag.clear();
-        (self.start, self.last_access) = (run.start, None);
+        (self.start, self.last_access) = (start, None);
         self.local_stores.clear();
         self.local_loads.clear();
-        for at in run.clone() {
-            let node = self.dag.add_node(accesses.footprint(at).pipe);
-            self.order_registers(accesses, at, node);
-            self.order_memory(&code[run.start..], node);
+        for at in 0..run.len() {
+            let node = self.dag.add_node(accesses.pipe(at));
+            self.order_registers(accesses, node);
+            self.order_memory(run, node);
         }
         // The last node stays last, which only a boundary has to.
-        if effect(&code[run.end - 1]) != Effect::Boundary {
+        if effect(&run[run.len() - 1]) != Effect::Boundary {
             self.dag.add_node(sassafras_sm::Pipe::Control);
         }
         self.dag.finish();
     }
 
-    fn order_registers(&mut self, accesses: &Accesses, at: usize, node: u32) {
-        for read in accesses.reads(at) {
+    fn order_registers(&mut self, accesses: &Accesses, node: u32) {
+        let at = self.start as u32 + node;
+        for read in accesses.reads(node as usize) {
             let History { writer, last_reader } = self.registers[read.number()];
             if let Some(writer) = self.node(writer) {
                 self.dag.read_from(writer, read.file, read.is_guard, self.sm);
             }
             self.registers[read.number()].last_reader = self.readers.len() as u32;
-            self.readers.push((at as u32, last_reader));
+            self.readers.push((at, last_reader));
         }
         let pipe = self.dag.pipes[node as usize];
-        for write in accesses.writes(at) {
+        for write in accesses.writes(node as usize) {
             let History { writer, mut last_reader } = self.registers[write.number()];
             if let Some(writer) = self.node(writer).filter(|&writer| writer != node) {
                 let first = self.dag.pipes[writer as usize];
@@ -138,7 +146,7 @@ impl Builder {
                 }
                 last_reader = previous;
             }
-            self.registers[write.number()] = History { writer: at as u32, last_reader: NONE };
+            self.registers[write.number()] = History { writer: at, last_reader: NONE };
         }
     }
 

@@ -117,24 +117,55 @@ impl Walk<'_> {
     }
 
     /// How often each block runs for each run of its function.
+    ///
+    /// Inner loops come first. One that has been found is passed in a step, from its header to the blocks
+    /// that lead into it, so the time does not grow with the depth.
     fn within_functions(&mut self) -> Vec<u64> {
         self.edges.sort_unstable();
-        let mut often: Vec<u64> = self.visits.iter().map(|it| it.is_some().into()).collect();
-        let mut last_loop = vec![None; often.len()];
-        let mut pending = Vec::new();
+        let count = self.visits.len();
+        // For a header: the blocks outside its loop that lead into it.
+        let mut entries: Vec<Option<Vec<usize>>> = vec![None; count];
+        // The header of the nearest loop around a block, but for the one that it heads.
+        let mut around = vec![None; count];
+        let mut links: Vec<usize> = (0..count).collect();
         for &header in &self.finished {
             let [first, last] = self.visits[header].map_or([0; 2], |it| [it.first, it.last]);
-            let is_below = |block: &usize| {
-                self.visits[*block].is_some_and(|visit| (first..=last).contains(&visit.last))
+            let is_below = |block: usize| {
+                self.visits[block].is_some_and(|visit| (first..=last).contains(&visit.last))
             };
-            pending.extend(paired_with(&self.edges, header).filter(is_below));
+            if !paired_with(&self.edges, header).any(is_below) {
+                continue;
+            }
+            let mut pending: Vec<usize> = paired_with(&self.edges, header).collect();
+            let mut outside = Vec::new();
             while let Some(block) = pending.pop() {
-                if last_loop[block].replace(header) != Some(header) {
-                    often[block] = often[block].saturating_mul(LOOP_TRIPS);
-                    pending.extend(paired_with(&self.edges, block).filter(is_below));
+                let outermost = root(&mut links, block);
+                if !is_below(block) {
+                    outside.push(block);
+                } else if outermost != header {
+                    (links[outermost], around[outermost]) = (header, Some(header));
+                    match &mut entries[outermost] {
+                        Some(entries) => pending.append(entries),
+                        None => pending.extend(paired_with(&self.edges, outermost)),
+                    }
                 }
             }
+            entries[header] = Some(outside);
+        }
+        let mut often = vec![0_u64; count];
+        for &block in self.finished.iter().rev() {
+            let trips = if entries[block].is_some() { LOOP_TRIPS } else { 1 };
+            often[block] = around[block].map_or(1, |header| often[header]).saturating_mul(trips);
         }
         often
     }
+}
+
+/// The representative in a union-find forest.
+fn root(links: &mut [usize], mut block: usize) -> usize {
+    while links[block] != block {
+        links[block] = links[links[block]];
+        block = links[block];
+    }
+    block
 }

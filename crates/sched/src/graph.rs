@@ -15,16 +15,19 @@ fn target(instruction: &Instruction, opcode: Opcode) -> Option<usize> {
     }
 }
 
-/// Every branch, call and return as (source, target), sorted.
-fn transfers(code: &[Instruction]) -> Vec<(usize, usize)> {
-    let call = |(at, instruction)| Some((target(instruction, Opcode::Call)?, at));
-    let mut calls: Vec<(usize, usize)> = code.iter().enumerate().filter_map(call).collect();
+/// Every branch, call and return as (source, target), sorted. They are all among `ends`.
+fn transfers(code: &[Instruction], ends: &[usize]) -> Vec<(usize, usize)> {
+    let call = |&at: &usize| Some((target(&code[at], Opcode::Call)?, at));
+    let mut calls: Vec<(usize, usize)> = ends.iter().filter_map(call).collect();
     calls.sort_unstable();
     let mut callees = calls.chunk_by(|a, b| a.0 == b.0).peekable();
     let mut callers: &[(usize, usize)] = &[];
     let mut transfers = Vec::new();
-    for (at, instruction) in code.iter().enumerate() {
-        callers = callees.next_if(|calls| calls[0].0 == at).unwrap_or(callers);
+    for &at in ends {
+        while let Some(calls) = callees.next_if(|calls| calls[0].0 <= at) {
+            callers = calls;
+        }
+        let instruction = &code[at];
         match instruction.opcode {
             Opcode::Ret => transfers.extend(callers.iter().map(|&(_, call)| (at, call + 1))),
             opcode @ (Opcode::Bra | Opcode::Call) => {
@@ -66,17 +69,19 @@ pub(crate) struct Graph {
 
 impl Graph {
     pub fn new(code: &[Instruction]) -> Self {
-        let forward = transfers(code);
+        let is_end = |it: &Instruction| transfers_control(it) || !falls_through(it);
+        let ends: Vec<usize> = (0..code.len()).filter(|&at| is_end(&code[at])).collect();
+        let forward = transfers(code, &ends);
         let mut backward: Vec<_> =
             forward.iter().map(|&(source, target)| (target, source)).collect();
         backward.sort_unstable();
         let mut is_target = vec![false; code.len() + 1];
         forward.iter().for_each(|&(_, target)| is_target[target.min(code.len())] = true);
-        let follows_branch =
-            |at: usize| transfers_control(&code[at - 1]) || !falls_through(&code[at - 1]);
-        let starts = (0..=code.len())
-            .filter(|&at| at == 0 || at == code.len() || is_target[at] || follows_branch(at))
-            .collect();
+        let targets = backward.iter().map(|&(target, _)| target.min(code.len()));
+        let mut starts: Vec<usize> =
+            ends.iter().map(|end| end + 1).chain(targets).chain([0, code.len()]).collect();
+        starts.sort();
+        starts.dedup();
         Self { starts, forward, backward, is_target }
     }
 

@@ -39,7 +39,7 @@ fn choose(code: &mut [Instruction], accesses: &Accesses, sm: Sm) {
     let (mut next_touch, mut next_write) = ([NEVER; REGISTERS], [NEVER; REGISTERS]);
     let mut late = Vec::new();
     for at in (0..code.len()).rev() {
-        if sm.needs_scoreboard(accesses.footprint(at).pipe) {
+        if sm.needs_scoreboard(accesses.pipe(at)) {
             let results_needed =
                 accesses.writes(at).iter().map(|write| next_touch[write.number()]).min();
             let sources_needed =

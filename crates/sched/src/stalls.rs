@@ -19,9 +19,10 @@ const MOST_CALLS_WALKED: usize = 32;
 /// What a walk needs of each instruction that it passes, packed for speed.
 #[derive(Clone, Copy)]
 struct Step {
-    /// As in the footprint, but empty where no distance must be kept.
+    /// A bit for each register's number modulo 64, to rule most pairs of instructions out at once.
     read_bits: u64,
     write_bits: u64,
+    needs_distance: bool,
     /// The scoreboards that it sets.
     signals: u8,
     stall: u8,
@@ -31,12 +32,13 @@ struct Step {
 
 pub(crate) fn assign(code: &mut [Instruction], graph: &Graph, accesses: &Accesses, sm: Sm) {
     let step = |(at, instruction): (usize, &Instruction)| {
-        let (footprint, control) = (accesses.footprint(at), instruction.control);
-        let kept = if sm.needs_distance(footprint.pipe) { u64::MAX } else { 0 };
+        let control = instruction.control;
+        let bits = |list: &[Access]| list.iter().fold(0, |bits, it| bits | 1 << (it.number() % 64));
         let bit = |scoreboard: Option<u8>| scoreboard.map_or(0, |scoreboard| 1 << scoreboard);
         Step {
-            read_bits: footprint.read_bits & kept,
-            write_bits: footprint.write_bits & kept,
+            read_bits: bits(accesses.reads(at)),
+            write_bits: bits(accesses.writes(at)),
+            needs_distance: sm.needs_distance(accesses.pipe(at)),
             signals: bit(control.write_scoreboard) | bit(control.read_scoreboard),
             stall: instruction.least_stall(sm).max(1),
             starts_run: at == 0 || graph.is_target(at) || !falls_through(&code[at - 1]),
@@ -103,9 +105,8 @@ impl Walker<'_> {
     /// The most cycles that `later` lacks on a path back through `earlier`, which the instructions
     /// between the two already put `between` cycles away.
     fn shortfall(&mut self, later: usize, mut earlier: usize, between: u8) -> u8 {
-        let (footprint, awaited) =
-            (self.accesses.footprint(later), self.code[later].control.wait_mask);
-        let (touched, written) = (footprint.read_bits | footprint.write_bits, footprint.write_bits);
+        let (own, awaited) = (self.steps[later], self.code[later].control.wait_mask);
+        let (touched, written) = (own.read_bits | own.write_bits, own.write_bits);
         let (mut distance, mut missing) = (between, 0);
         loop {
             let step = self.steps[earlier];
@@ -116,7 +117,7 @@ impl Walker<'_> {
             if step.signals & awaited != 0 {
                 missing = missing.max(SCOREBOARD_DELAY.saturating_sub(distance));
             }
-            if step.write_bits & touched | step.read_bits & written != 0 {
+            if step.write_bits & touched | step.read_bits & written != 0 && step.needs_distance {
                 missing = missing.max(self.least_distance(earlier, later).saturating_sub(distance));
             }
             if step.starts_run {
@@ -147,7 +148,7 @@ impl Walker<'_> {
     /// What the registers that two instructions share demand.
     fn least_distance(&self, earlier: usize, later: usize) -> u8 {
         let (accesses, sm) = (self.accesses, self.sm);
-        let (first, second) = (accesses.footprint(earlier).pipe, accesses.footprint(later).pipe);
+        let (first, second) = (accesses.pipe(earlier), accesses.pipe(later));
         let among = |list: &[Access], access: &Access| {
             list.iter().any(|other| other.number() == access.number())
         };

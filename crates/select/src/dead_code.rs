@@ -8,7 +8,6 @@ use sassafras_isa::Opcode;
 
 #[derive(Clone, Copy)]
 enum Definition {
-    None,
     Inst(Block, u32),
     Param(Block, u32),
 }
@@ -38,39 +37,75 @@ pub(crate) fn remove_dead_code(function: &mut Function, cfg: &Cfg, kept: Vec<Val
         .for_each(|block| block.params.retain(|&param| live.contains(param)));
 }
 
-fn live_values(function: &Function, cfg: &Cfg, mut pending: Vec<Value>) -> IdSet<Value> {
-    let mut definitions: IdVec<Value, Definition> =
-        IdVec::filled(function.values.len(), Definition::None);
-
-    for (block, data) in function.blocks.iter() {
-        (0..)
-            .zip(&data.params)
-            .for_each(|(at, &param)| definitions[param] = Definition::Param(block, at));
-        for (at, inst) in (0..).zip(&data.insts) {
+/// One backward walk meets nearly every value after all its uses, and reads memory in order. Loops
+/// leave the rest.
+fn live_values(function: &Function, cfg: &Cfg, kept: Vec<Value>) -> IdSet<Value> {
+    let mut marker = Marker {
+        function,
+        cfg,
+        live: IdSet::default(),
+        passed: IdVec::filled(function.values.len(), None),
+        pending: Vec::new(),
+    };
+    kept.into_iter().for_each(|value| marker.mark(value));
+    for (block, data) in function.blocks.iter().rev() {
+        for (at, inst) in data.insts.iter().enumerate().rev() {
             if is_removable(function, inst) {
-                function
-                    .defs(inst)
-                    .for_each(|value| definitions[value] = Definition::Inst(block, at));
+                let definition = Definition::Inst(block, at as u32);
+                function.defs(inst).for_each(|value| marker.pass(value, definition));
             } else if !matches!(inst.op, Op::Jump(_)) {
-                pending.extend(function.uses(inst));
+                function.uses(inst).for_each(|value| marker.mark(value));
             }
         }
+        for (at, &param) in (0..).zip(&data.params) {
+            marker.pass(param, Definition::Param(block, at));
+        }
     }
-    let mut live = IdSet::default();
-    while let Some(value) = pending.pop() {
-        match definitions[value] {
-            _ if !live.insert(value) => {}
-            Definition::None => {}
+    while let Some(definition) = marker.pending.pop() {
+        marker.mark_sources(definition);
+    }
+    marker.live
+}
+
+struct Marker<'a> {
+    function: &'a Function,
+    cfg: &'a Cfg,
+    live: IdSet<Value>,
+    /// The definitions of the values that were not live when the walk passed them.
+    passed: IdVec<Value, Option<Definition>>,
+    /// Those of them that are now.
+    pending: Vec<Definition>,
+}
+
+impl Marker<'_> {
+    fn mark(&mut self, value: Value) {
+        if self.live.insert(value) {
+            self.pending.extend(self.passed[value]);
+        }
+    }
+
+    fn pass(&mut self, value: Value, definition: Definition) {
+        if self.live.contains(value) {
+            self.mark_sources(definition);
+        } else {
+            self.passed[value] = Some(definition);
+        }
+    }
+
+    fn mark_sources(&mut self, definition: Definition) {
+        let (function, cfg) = (self.function, self.cfg);
+        match definition {
             Definition::Inst(block, at) => {
-                pending.extend(function.uses(&function.blocks[block].insts[at as usize]))
+                let inst = &function.blocks[block].insts[at as usize];
+                function.uses(inst).for_each(|value| self.mark(value));
             }
             Definition::Param(block, at) => {
                 let jumps = cfg.predecessors(block).iter().map(|&from| function.terminator(from));
-                pending.extend(jumps.filter_map(|jump| function.args(jump)[at as usize].value()));
+                let args = jumps.filter_map(|jump| function.args(jump)[at as usize].value());
+                args.for_each(|value| self.mark(value));
             }
         }
     }
-    live
 }
 
 /// Whether the instruction does nothing but define values. One that is not listed stays.

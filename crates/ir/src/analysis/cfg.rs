@@ -17,19 +17,22 @@ pub struct Cfg {
 impl Cfg {
     pub fn new(function: &Function) -> Self {
         let count = function.blocks.len();
+        // Read in one sweep, whose misses of the cache overlap. Those of the walk would not.
+        let successors: IdVec<Block, _> =
+            function.blocks.ids().map(|block| function.successors(block)).collect();
         let mut subtree = IdVec::filled(count, 0..0);
         let mut preorder = vec![Block::ENTRY];
         let mut postorder = Vec::with_capacity(count);
         subtree[Block::ENTRY] = 0..1;
         // The last successor is walked first, so that the first comes first in reverse postorder.
-        let mut stack = vec![(Block::ENTRY, function.successors(Block::ENTRY))];
-        while let Some((block, successors)) = stack.last_mut() {
+        let mut stack = vec![(Block::ENTRY, successors[Block::ENTRY].clone())];
+        while let Some((block, ahead)) = stack.last_mut() {
             let number = preorder.len() as u32;
-            match successors.pop() {
+            match ahead.pop() {
                 Some(next) if subtree[next].is_empty() => {
                     subtree[next] = number..number + 1;
                     preorder.push(next);
-                    stack.push((next, function.successors(next)));
+                    stack.push((next, successors[next].clone()));
                 }
                 Some(_) => {}
                 None => {
@@ -40,7 +43,7 @@ impl Cfg {
             }
         }
         postorder.reverse();
-        let edges_from = |&from| function.successors(from).into_iter().map(move |to| (to, from));
+        let edges_from = |&from: &Block| successors[from].iter().map(move |&to| (to, from));
         let edges: Vec<_> = postorder.iter().flat_map(edges_from).collect();
         Self {
             predecessors: Lists::group(count, &edges),

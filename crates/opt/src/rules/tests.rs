@@ -94,7 +94,7 @@ impl<'a> Bench<'a> {
     fn catch_up(&mut self) {
         for value in self.emit.out.values.ids().skip(self.values.len()) {
             let (node, ty) = (self.emit.nodes[value], self.emit.out.values[value]);
-            let expression = node.expression.unwrap();
+            let expression = self.emit.expression(value.into()).unwrap();
             let samples = self.eval(expression.op, expression.mode, expression.args);
             let facts = node.facts;
             for bits in samples {

@@ -3,6 +3,8 @@
 //! A register that a hint will want later is kept from the values that would still be in it then. A
 //! hint is only ever a preference.
 
+use std::num::NonZeroU32;
+
 use sassafras_ir::{Constraint, Function, IdVec, Inst, Lists, Op, Operand, Value, vectors};
 use sassafras_sm::RegFile;
 
@@ -21,10 +23,13 @@ struct VectorUse {
     frequency: f32,
 }
 
+/// A place in [`Hints::all_vector_uses`], from 1. Few values have one, so the tables hold only this.
+type UseNumber = NonZeroU32;
+
 #[derive(Clone, Copy, Default)]
 struct Web {
     register: Option<u32>,
-    vector_use: Option<VectorUse>,
+    vector_use: Option<UseNumber>,
 }
 
 pub(super) struct Hints {
@@ -34,7 +39,8 @@ pub(super) struct Hints {
     /// The points at which each web's members are defined.
     definitions: Lists<Value, u32>,
     /// The first of each value's hottest vector uses.
-    vector_uses: IdVec<Value, Option<VectorUse>>,
+    vector_uses: IdVec<Value, Option<UseNumber>>,
+    all_vector_uses: Vec<VectorUse>,
     /// The other values that each value's hottest reader reads in the same cycles, and its frequency.
     read_with: IdVec<Value, ([Option<Value>; 2], f32)>,
     last_live: IdVec<Value, u32>,
@@ -54,6 +60,7 @@ impl Hints {
             webs: IdVec::filled(count, Web::default()),
             definitions: Lists::group(0, &[]),
             vector_uses: IdVec::filled(count, None),
+            all_vector_uses: Vec::new(),
             read_with: IdVec::filled(count, ([None; 2], 0.0)),
             last_live: IdVec::filled(count, 0),
             calls: Vec::new(),
@@ -94,10 +101,12 @@ impl Hints {
                     web.register.get_or_insert(u32::from(first) + u32::from(component));
                 } else if vector.len() > 1 {
                     let first = (inst.source_range().start + at) as u32;
+                    let all = &mut self.all_vector_uses;
+                    all.push(VectorUse { first, component, point, frequency });
                     for known in [&mut self.vector_uses[value], &mut web.vector_use] {
                         *known = known
-                            .filter(|known| known.frequency >= frequency)
-                            .or(Some(VectorUse { first, component, point, frequency }));
+                            .filter(|known| all[known.get() as usize - 1].frequency >= frequency)
+                            .or(UseNumber::new(all.len() as u32));
                     }
                 }
             }
@@ -145,10 +154,11 @@ impl Hints {
         function: &'a Function,
         value: Value,
     ) -> Option<(&'a [Operand], VectorUse)> {
-        let is_ahead = |vector_use: &VectorUse| vector_use.point > self.now;
-        let vector_use = self.vector_uses[value]
-            .filter(is_ahead)
-            .or(self.web(value).vector_use.filter(is_ahead))?;
+        let ahead = |number: Option<UseNumber>| {
+            Some(self.all_vector_uses[number?.get() as usize - 1]).filter(|it| it.point > self.now)
+        };
+        let vector_use =
+            ahead(self.vector_uses[value]).or_else(|| ahead(self.web(value).vector_use))?;
         let rest = &function.operands[vector_use.first as usize..];
         Some((&rest[..rest[0].width.into()], vector_use))
     }

@@ -4,6 +4,7 @@
 
 use std::collections::BTreeMap;
 
+use rustc_hash::FxHashMap;
 use sassafras_ir::{Function, IdVec, Op, Value};
 
 use super::{for_each_life, slot};
@@ -34,27 +35,22 @@ pub(crate) fn coalesce(
     if wishes.is_empty() {
         return links;
     }
-    let mut lives: IdVec<Value, Option<Life>> = IdVec::filled(function.values.len(), None);
-    wishes
-        .iter()
-        .flat_map(|&(_, param, arg)| [param, arg])
-        .for_each(|value| lives[value] = Some(Life::new()));
+    let wished = wishes.iter().flat_map(|&(_, param, arg)| [param, arg]);
+    let mut lives: FxHashMap<Value, Life> = wished.map(|value| (value, Life::new())).collect();
     for_each_life(function, &analyses.flow, &analyses.liveness, |value, stretch| {
-        lives[value].iter_mut().for_each(|life| _ = life.insert(stretch.start, stretch.end));
+        lives.entry(value).and_modify(|life| _ = life.insert(stretch.start, stretch.end));
     });
     for (_, param, arg) in wishes {
         let mut sets = [param, arg].map(|value| root(&mut links, value));
-        sets.sort_by_key(|&set| lives[set].as_ref().map(Life::len));
+        sets.sort_by_key(|set| lives[set].len());
         let [small, large] = sets;
-        let (Some(one), Some(other)) = (&lives[small], &lives[large]) else {
-            unreachable!("each set has its life")
-        };
+        let (one, other) = (&lives[&small], &lives[&large]);
         let overlaps = |(&start, &end): (&u32, &u32)| {
             other.range(..end).next_back().is_some_and(|(_, &last_end)| last_end > start)
         };
         if small != large && !one.iter().any(overlaps) {
-            let moved = lives[small].take().unwrap_or_default();
-            lives[large].get_or_insert_default().extend(moved);
+            let moved = lives.remove(&small).unwrap_or_default();
+            lives.entry(large).or_default().extend(moved);
             links[small] = large;
             tally.add(Event::SlotCoalesced, 1);
         }

@@ -13,7 +13,8 @@ impl Spiller<'_> {
     pub(super) fn couple_edge(&mut self, block: Block) {
         let jump = *self.function.terminator(block);
         let Op::Jump(target) = jump.op else { return };
-        let site = Site { block, index: self.function.blocks[block].insts.len() - 1 };
+        let end = self.function.blocks[block].insts.len() - 1;
+        let site = Site::new(block, end);
         let resident = std::mem::take(&mut self.at_exit[block]);
         let live_in = self.analyses.liveness.live_in(target);
         let lives_on = |value| live_in.binary_search(&value).is_ok();
@@ -57,6 +58,6 @@ impl Spiller<'_> {
             self.restore(held.value, held.value, jump.pos, &mut reloads);
         }
         self.at_entry[target] = expected;
-        self.function.blocks[block].insts.splice(site.index..site.index, reloads);
+        self.function.blocks[block].insts.splice(end..end, reloads);
     }
 }

@@ -60,7 +60,7 @@ impl Spiller<'_> {
         for at in 0..self.function.blocks[block].params.len() {
             let param = self.function.blocks[block].params[at];
             if chosen.find(param).is_some() {
-                self.stores.defined(param, Site { block, index: 0 });
+                self.stores.defined(param, Site::new(block, 0));
             } else if self.is_ours(param) && !analyses.dead_params.contains(param) {
                 self.function.blocks[block].params[at] = self.homes.home(self.function, param);
                 self.tally.add(Event::SpilledParam, 1);

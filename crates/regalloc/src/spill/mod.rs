@@ -30,6 +30,7 @@ use self::resident::{Held, Resident, Snapshot};
 use self::stores::{Site, Stores};
 use crate::budget::Registers;
 use crate::demand::Operands;
+use crate::insert::insert_all;
 use crate::peak::spills_denied;
 use crate::placement::Placement;
 use crate::{Allocator, Analyses, Event, Tally, Techniques};
@@ -143,19 +144,19 @@ impl<'a> Spiller<'a> {
     }
 
     fn spill_block(&mut self, block: Block) -> Result<(), Problem> {
-        let insts = std::mem::take(&mut self.function.blocks[block].insts);
-        let mut out = Vec::with_capacity(insts.len());
-        for inst in insts {
-            // Arguments may stay where they are until the edge is coupled.
-            if !matches!(inst.op, Op::Jump(_)) {
-                let before = Site { block, index: out.len() };
-                self.reload_sources(&inst, before, &mut out)?;
-                self.make_room_for_results(&inst, before)?;
-                self.define_results(&inst, Site { block, index: out.len() + 1 });
-            }
-            out.push(inst);
+        let mut insts = std::mem::take(&mut self.function.blocks[block].insts);
+        let (mut added, mut reloads) = (Vec::new(), Vec::new());
+        // Arguments may stay where they are until the edge is coupled.
+        for (step, inst) in insts.iter().enumerate().filter(|(_, it)| !matches!(it.op, Op::Jump(_)))
+        {
+            let before = Site::new(block, step + added.len());
+            self.reload_sources(step, inst, before, &mut reloads)?;
+            added.extend(reloads.drain(..).map(|reload| (step as u32, reload)));
+            self.make_room_for_results(inst, before)?;
+            self.define_results(step, inst, Site::new(block, step + added.len() + 1));
         }
-        self.function.blocks[block].insts = out;
+        insert_all(&mut insts, &mut added);
+        self.function.blocks[block].insts = insts;
         self.reloaded.drain(..).for_each(|value| self.resident.remove(value));
         self.at_exit[block] = self.resident.iter().collect();
         Ok(())
@@ -168,13 +169,14 @@ impl<'a> Spiller<'a> {
 
     fn reload_sources(
         &mut self,
+        step: usize,
         inst: &Inst,
         before: Site,
         out: &mut Vec<Inst>,
     ) -> Result<(), Problem> {
         for at in inst.source_range() {
             let Some(value) = self.value_at(at) else { continue };
-            self.next_uses.pass(at, value);
+            self.next_uses.pass(step, at, value);
             if self.resident.contains(value) {
                 continue;
             }
@@ -249,12 +251,12 @@ impl<'a> Spiller<'a> {
         Ok(())
     }
 
-    fn define_results(&mut self, inst: &Inst, after: Site) {
+    fn define_results(&mut self, step: usize, inst: &Inst, after: Site) {
         for (position, at) in inst.result_range().enumerate() {
             if let Some(value) =
                 self.value_at(at).filter(|_| !self.analyses.is_dead(inst, position))
             {
-                self.next_uses.pass(at, value);
+                self.next_uses.pass(step, at, value);
                 self.resident.insert(Held { value, is_dirty: true });
                 self.stores.defined(value, after);
             }

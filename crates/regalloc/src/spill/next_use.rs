@@ -22,7 +22,6 @@ pub(super) struct NextUses {
     after_operand: Vec<u64>,
     /// The step, in the current block, of each live value's next use. Steps go on past its end.
     next: IdVec<Value, u64>,
-    step_of_operand: Vec<u32>,
     now: u64,
 }
 
@@ -33,7 +32,6 @@ impl NextUses {
             at_entry: vec![UNKNOWN; analyses.liveness.lists().total()],
             after_operand: vec![UNKNOWN; function.operands.len()],
             next: IdVec::filled(function.values.len(), UNKNOWN),
-            step_of_operand: vec![0; function.operands.len()],
             now: 0,
         };
         let loops = &analyses.flow.loops;
@@ -90,7 +88,6 @@ impl NextUses {
             };
             for (at, value) in inst.result_range().chain(inst.source_range()).filter_map(ours) {
                 self.after_operand[at] = self.next[value];
-                self.step_of_operand[at] = step as u32;
             }
             for (at, value) in function
                 .sources(inst)
@@ -106,10 +103,10 @@ impl NextUses {
         self.now = 0;
     }
 
-    /// Moves past an operand that holds `value`.
-    pub fn pass(&mut self, operand: usize, value: Value) {
+    /// Moves past an operand that holds `value`, in the block's instruction at `step`.
+    pub fn pass(&mut self, step: usize, operand: usize, value: Value) {
         self.next[value] = self.after_operand[operand];
-        self.now = self.step_of_operand[operand].into();
+        self.now = step as u64;
     }
 
     /// For a live value.

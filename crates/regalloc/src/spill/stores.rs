@@ -17,12 +17,18 @@ use crate::{Analyses, Event, Tally};
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Site {
     pub block: Block,
-    pub index: usize,
+    pub index: u32,
+}
+
+impl Site {
+    pub fn new(block: Block, index: usize) -> Self {
+        Self { block, index: index as u32 }
+    }
 }
 
 #[derive(Clone, Copy)]
 struct Store {
-    index: usize,
+    index: u32,
     value: Value,
     to: Value,
 }
@@ -119,7 +125,7 @@ fn coldest_dominator(
     let block = upward(common)
         .fold(common, |best, block| if frequency(block) <= frequency(best) { block } else { best });
     let own_departures = departures.iter().filter(|site| site.block == block).copied();
-    own_departures.min().unwrap_or(Site { block, index: function.blocks[block].insts.len() - 1 })
+    own_departures.min().unwrap_or(Site::new(block, function.blocks[block].insts.len() - 1))
 }
 
 /// The stores that a backward walk has passed the sites of, and not yet written.
@@ -154,7 +160,7 @@ fn insert_in_block(function: &mut Function, block: Block, stores: &[Store], wait
     let mut insts = std::mem::take(&mut function.blocks[block].insts);
     let mut added = Vec::with_capacity(stores.len());
     let mut ahead = stores.iter().rev().peekable();
-    for (index, inst) in insts.iter().enumerate().rev() {
+    for (index, inst) in (0..insts.len() as u32).zip(&insts).rev() {
         while let Some(store) = ahead.next_if(|store| store.index > index) {
             waiting.add(store);
         }

@@ -19,7 +19,7 @@ use sassafras_sm::{PerFile, RESERVED_GPRS, RegFile, Sm};
 use self::compact::{Compactor, Tactic};
 use self::region::{Region, Surroundings, effect};
 use self::room::{Profile, Registers};
-use crate::list::{Scheduler, reorder};
+use crate::list::{LONGEST_RUN, Scheduler, reorder};
 
 /// How far an instruction can go ahead of its turn.
 const WINDOW: usize = 192;
@@ -129,11 +129,12 @@ impl<'a> Blocks<'a> {
         Self { function, sm, cfg, liveness, replaces, live: LiveSet::default() }
     }
 
-    /// Visits each region of a block, the last first, with what is live after it. Gives the most values
-    /// that are then live at once.
+    /// Visits each region of a block, the last first and in parts no longer than `longest`, with what is
+    /// live after it. Gives the most values that are then live at once.
     fn walk(
         &mut self,
         block: Block,
+        longest: usize,
         mut visit: impl FnMut(&Surroundings, &mut [Inst], &LiveSet),
     ) -> PerFile<i32> {
         self.liveness
@@ -143,8 +144,8 @@ impl<'a> Blocks<'a> {
         let function = &*self.function;
         let around = Surroundings { function, sm: self.sm, replaces: &self.replaces };
         let mut peak = self.live.count();
-        for region in insts.split_inclusive_mut(|it| effect(function, it) == Effect::Boundary).rev()
-        {
+        let regions = insts.split_inclusive_mut(|it| effect(function, it) == Effect::Boundary);
+        for region in regions.rev().flat_map(|region| region.rchunks_mut(longest)) {
             if region.len() > 2 {
                 visit(&around, region, &self.live);
             }
@@ -160,21 +161,22 @@ impl<'a> Blocks<'a> {
         signed(peak)
     }
 
+    fn block_peak(&mut self, block: Block) -> PerFile<i32> {
+        self.walk(block, usize::MAX, |_, _, _| {})
+    }
+
     /// The most general values that are live at once.
     fn peak(&mut self) -> i32 {
         let blocks = self.cfg.reverse_postorder().to_vec();
-        blocks
-            .into_iter()
-            .map(|block| self.walk(block, |_, _, _| {})[RegFile::R])
-            .max()
-            .unwrap_or(0)
+        blocks.into_iter().map(|block| self.block_peak(block)[RegFile::R]).max().unwrap_or(0)
     }
 
-    /// Reorders the blocks that go past the limits.
+    /// Reorders the blocks that go past the limits. Regions stay whole, since an instruction may have to
+    /// sink any distance.
     fn compact(&mut self, work: &mut Work, limits: PerFile<i32>) {
         for position in 0..self.cfg.reverse_postorder().len() {
             let block = self.cfg.reverse_postorder()[position];
-            let peak = self.walk(block, |_, _, _| {});
+            let peak = self.block_peak(block);
             let is_over = |file| peak[file] > limits[file];
             if is_over(RegFile::R) || is_over(RegFile::P) {
                 let weights = PerFile::from_fn(|file| match file {
@@ -182,7 +184,7 @@ impl<'a> Blocks<'a> {
                     RegFile::P if is_over(file) => 2,
                     _ => 0,
                 });
-                self.walk(block, |around, insts, live| {
+                self.walk(block, usize::MAX, |around, insts, live| {
                     work.compact(around, insts, live, weights, limits)
                 });
             }
@@ -191,7 +193,8 @@ impl<'a> Blocks<'a> {
 
     fn hide_latency(&mut self, work: &mut Work, limits: PerFile<i32>) {
         for position in 0..self.cfg.reverse_postorder().len() {
-            self.walk(self.cfg.reverse_postorder()[position], |around, insts, live| {
+            let block = self.cfg.reverse_postorder()[position];
+            self.walk(block, LONGEST_RUN, |around, insts, live| {
                 work.region.build(around, insts, live);
                 let mut room =
                     Registers::new(&work.region, &mut work.profile, signed(live.count()), limits);

@@ -47,7 +47,7 @@ pub(super) struct Surroundings<'a> {
     pub replaces: &'a IdVec<Value, Option<Value>>,
 }
 
-/// The last instruction is a boundary, and stays last.
+/// The last instruction stays last. It is a boundary, unless a long region was cut there.
 #[derive(Default)]
 pub(super) struct Region {
     pub dag: Dag,

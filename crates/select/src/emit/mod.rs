@@ -22,6 +22,9 @@ use self::frame::Slots;
 pub use self::frame::frame_bytes;
 use crate::{Abi, Target};
 
+/// About the most instructions that come before a shader's own, and after them.
+const PROLOGUE_AND_PADDING: usize = 48;
+
 /// Where an instruction of the code comes from.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Origin {
@@ -48,10 +51,12 @@ pub fn emit(
         return Err(Problem::limit(shader.pos, message));
     }
     let blocks = shader.functions().flat_map(|function| function.blocks.values());
+    let insts: usize = blocks.map(|block| block.insts.len()).sum();
     let mut emitter = Emitter {
         function: &shader.function,
         target,
-        code: Vec::with_capacity(blocks.map(|block| block.insts.len()).sum()),
+        // Some take several instructions, and growing would double the largest table that there is.
+        code: Vec::with_capacity(insts + insts / 8 + PROLOGUE_AND_PADDING),
         block_start: 0,
         layout: Layout::default(),
         inst: &shader.function.blocks[Block::ENTRY].insts[0],
