@@ -25,10 +25,12 @@ const STEP: usize = 10;
 const MOST_GROWTH: f64 = 15.0;
 /// Fewer than the values that are live in any shape, so that all of the allocator runs.
 const BUDGET: u32 = 32;
-/// A shader is compiled at least this often and for this long, and the fastest run counts.
-const LEAST_RUNS: u32 = 5;
-const LEAST_TIME: Duration = Duration::from_secs(1);
+/// The sizes take turns, so that a slow spell of the machine does not fall on one of them alone. A turn
+/// compiles until its time is up, and the fastest run of all turns counts.
+const TURNS: u32 = 5;
+const TURN_TIME: Duration = Duration::from_millis(500);
 
+#[derive(Clone, Copy)]
 struct Figures {
     time: Duration,
     peak_bytes: usize,
@@ -54,15 +56,17 @@ pub fn run(sm: Sm, up_to: usize) -> Result<()> {
 }
 
 fn grow(shape: &Shape, options: &Options, up_to: usize) -> Result<()> {
+    let sizes: Vec<usize> = successors(Some(SMALLEST), |about| Some(about * STEP))
+        .take_while(|&about| about <= up_to)
+        .map(|about| about / shape.instructions_each)
+        .collect();
+    let shaders = sizes.iter().map(|&size| Shader::from_ir((shape.build)(size)));
+    let shaders = shaders.collect::<Result<Vec<_>, _>>()?;
+    let all = fastest(&shaders, options).with_context(|| format!("growing {}", shape.name))?;
     let mut last: Option<Figures> = None;
-    for about in successors(Some(SMALLEST), |size| Some(size * STEP)).take_while(|&it| it <= up_to)
-    {
-        let size = about / shape.instructions_each;
-        let shader = Shader::from_ir((shape.build)(size))?;
+    for ((size, shader), figures) in sizes.iter().zip(&shaders).zip(all) {
         let blocks = shader.ir().function.blocks.values();
         let instructions: usize = blocks.map(|block| block.insts.len()).sum();
-        let figures =
-            fastest(&shader, options).with_context(|| format!("{} of {size}", shape.name))?;
         let growth = |figure: fn(&Figures) -> f64| {
             last.as_ref().map_or(String::new(), |last| {
                 let ratio = figure(&figures) / figure(last);
@@ -85,14 +89,19 @@ fn grow(shape: &Shape, options: &Options, up_to: usize) -> Result<()> {
     Ok(())
 }
 
-fn fastest(shader: &Shader, options: &Options) -> Result<Figures> {
-    let start = Instant::now();
-    let (mut best, mut runs) = (measure(shader, options)?, 1);
-    while runs < LEAST_RUNS || start.elapsed() < LEAST_TIME {
-        runs += 1;
-        best = std::cmp::min_by_key(best, measure(shader, options)?, |figures| figures.time);
+fn fastest(shaders: &[Shader], options: &Options) -> Result<Vec<Figures>> {
+    let unmeasured =
+        Figures { time: Duration::MAX, peak_bytes: 0, slowest_pass: Default::default() };
+    let mut all = vec![unmeasured; shaders.len()];
+    for _ in 0..TURNS {
+        for (shader, best) in shaders.iter().zip(&mut all) {
+            let start = Instant::now();
+            while start.elapsed() < TURN_TIME {
+                *best = std::cmp::min_by_key(*best, measure(shader, options)?, |it| it.time);
+            }
+        }
     }
-    Ok(best)
+    Ok(all)
 }
 
 fn measure(shader: &Shader, options: &Options) -> Result<Figures> {
