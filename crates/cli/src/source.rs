@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use sassafras_ir::Problem;
+use sassafras_ir::{Pos, Problem};
 
 use crate::failure::Failure;
 use crate::files;
@@ -30,10 +30,8 @@ impl<'a> Source<'a> {
                     .with_help(Some(help))
                     .in_file(self.path);
             }
-            let before = String::from_utf8_lossy(&self.bytes[..error.valid_up_to()]);
-            let line = before.matches('\n').count() + 1;
-            let column = before.chars().rev().take_while(|&c| c != '\n').count() + 1;
-            let position = Some((line as u32, column as u32));
+            let pos = Pos::after(&String::from_utf8_lossy(&self.bytes[..error.valid_up_to()]));
+            let position = Some((pos.line.get(), pos.column));
             Failure::input("this is not UTF-8 text")
                 .with_help(Some("if it is in another encoding, save it as UTF-8"))
                 .at(self.path, Some(&String::from_utf8_lossy(&self.bytes)), position)

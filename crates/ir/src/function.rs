@@ -26,6 +26,13 @@ impl Pos {
         Some(Self { line: NonZeroU32::new(line)?, column, file: 0 })
     }
 
+    /// The place that follows `before`, the start of a text.
+    pub fn after(before: &str) -> Self {
+        let line = NonZeroU32::MIN.saturating_add(before.matches('\n').count() as u32);
+        let column = before.chars().rev().take_while(|&c| c != '\n').count() as u32 + 1;
+        Self { line, column, file: 0 }
+    }
+
     /// A place in the file that [`crate::Shader::add_source`] numbered.
     pub fn in_file(file: u16, line: u32, column: u32) -> Option<Self> {
         Some(Self { file, ..Self::new(line, column)? })

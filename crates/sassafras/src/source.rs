@@ -220,9 +220,7 @@ impl<'a> Source<'a> {
     }
 
     fn position(&self, span: Span) -> Option<Pos> {
-        let before = self.text.get(..span.to_range()?.start)?;
-        let column = before.chars().rev().take_while(|&c| c != '\n').count() + 1;
-        Pos::new(before.matches('\n').count() as u32 + 1, column as u32)
+        self.text.get(..span.to_range()?.start).map(Pos::after)
     }
 }
 
