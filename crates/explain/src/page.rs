@@ -4,7 +4,7 @@
 //! `page/page.js` declares the same types as this module.
 
 use rustc_hash::FxHashMap;
-use sassafras_ir::{Block, Inst, Op, Operand, Source, Value, vectors};
+use sassafras_ir::{Bits, Block, Inst, Op, Operand, Source, Value, vectors};
 use sassafras_isa::Sign;
 use sassafras_sm::{MAX_GPRS, RESERVED_GPRS, RegFile};
 use serde::Serialize;
@@ -238,7 +238,7 @@ fn operand(stages: &Stages, at: usize, operand: &Operand) -> String {
         (_, Source::Place(place)) if place.file == RegFile::Mem => place.to_string(),
         (Some(value), _) => stages.values.label(&stages.constrained, value),
         (_, Source::Place(place)) => place.to_string(),
-        (_, Source::Const(_, bits)) => format!("{bits:#x}"),
+        (_, Source::Const(_, Bits(bits))) => format!("{bits:#x}"),
         (_, Source::Bank { bank, offset }) => format!("c[{bank}][{offset:#x}]"),
         (_, Source::Meeting(block)) => stages.block_name(block),
         (_, Source::Zero(_)) => "0".into(),

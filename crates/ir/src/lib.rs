@@ -34,7 +34,7 @@ pub use image::{Dim, Image, ImageArgs, ImageOp, Lod, Offsets};
 pub use interface::{Input, Interpolation, Output, OutputKind, Param, ParamType, Sampling};
 pub use names::Names;
 pub use op::{Axis, Builtin, Derivative, Op, Shuffle, Vote};
-pub use operand::{Constraint, Operand, Place, Source, Type, vectors};
+pub use operand::{Bits, Constraint, Operand, Place, Source, Type, vectors};
 pub use problem::{Problem, ProblemKind};
 pub use shader::{
     Callee, Convention, Form, Modes, Region, Resources, Shader, SourceFile, Stage, Variable,

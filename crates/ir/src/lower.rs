@@ -3,7 +3,7 @@
 use arrayvec::ArrayVec;
 
 use crate::Arith::*;
-use crate::{Builder, Dim, Image, ImageArgs, ImageOp, Source, Type};
+use crate::{Bits, Builder, Dim, Image, ImageArgs, ImageOp, Source, Type};
 
 type Vector = ArrayVec<Source, 3>;
 
@@ -12,7 +12,7 @@ impl Builder {
     pub fn to_bits(&mut self, value: impl Into<Source>) -> Source {
         let value = value.into();
         match self.type_of(value) {
-            Type::F16 => self.binary(PackHalves, value, Source::Const(Type::F16, 0)).into(),
+            Type::F16 => self.binary(PackHalves, value, Source::Const(Type::F16, Bits(0))).into(),
             Type::F32 => self.unary(FloatBits, value).into(),
             Type::F64 => self.unary(DoubleBits, value).into(),
             _ => value,

@@ -77,12 +77,17 @@ impl fmt::Display for Place {
     }
 }
 
+/// A constant's bits. Aligned like a `u64`, they would make every [`Operand`] half as large again.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[repr(C, packed(4))]
+pub struct Bits(pub u64);
+
 /// What an operand reads or writes. Portable IR has only the first three.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Source {
     Value(Value),
     /// The bits of a constant. In machine IR, an immediate.
-    Const(Type, u64),
+    Const(Type, Bits),
     /// Any value at all. It needs no copy and no spill.
     Undef(Type),
     /// `RZ`, `URZ`, `PT` or `UPT`.
@@ -101,13 +106,13 @@ pub enum Source {
 impl Source {
     /// The constant of the float type `ty` that is nearest to `number`.
     pub fn float(ty: Type, number: f64) -> Self {
-        Self::Const(ty, crate::float::encode(ty, number))
+        Self::Const(ty, Bits(crate::float::encode(ty, number)))
     }
 
     /// The value of a float constant.
     pub fn float_constant(self) -> Option<f64> {
         match self {
-            Self::Const(ty, bits) if ty.is_float() => Some(crate::float::decode(ty, bits)),
+            Self::Const(ty, bits) if ty.is_float() => Some(crate::float::decode(ty, bits.0)),
             _ => None,
         }
     }
@@ -121,7 +126,7 @@ impl Source {
 
     pub const fn constant(self) -> Option<u64> {
         match self {
-            Self::Const(_, bits) => Some(bits),
+            Self::Const(_, Bits(bits)) => Some(bits),
             _ => None,
         }
     }
@@ -148,31 +153,31 @@ impl From<Place> for Source {
 
 impl From<bool> for Source {
     fn from(truth: bool) -> Self {
-        Self::Const(Type::Bool, truth.into())
+        Self::Const(Type::Bool, Bits(truth.into()))
     }
 }
 
 impl From<u32> for Source {
     fn from(bits: u32) -> Self {
-        Self::Const(Type::U32, bits.into())
+        Self::Const(Type::U32, Bits(bits.into()))
     }
 }
 
 impl From<u64> for Source {
     fn from(bits: u64) -> Self {
-        Self::Const(Type::U64, bits)
+        Self::Const(Type::U64, Bits(bits))
     }
 }
 
 impl From<f32> for Source {
     fn from(number: f32) -> Self {
-        Self::Const(Type::F32, number.to_bits().into())
+        Self::Const(Type::F32, Bits(number.to_bits().into()))
     }
 }
 
 impl From<f64> for Source {
     fn from(number: f64) -> Self {
-        Self::Const(Type::F64, number.to_bits())
+        Self::Const(Type::F64, Bits(number.to_bits()))
     }
 }
 
@@ -206,6 +211,9 @@ pub struct Operand {
     pub width: u8,
     pub constraint: Constraint,
 }
+
+// Operands are most of a function's memory, and a large shader's time follows that.
+const _: () = assert!(size_of::<Operand>() == 16);
 
 impl Operand {
     pub const fn value(&self) -> Option<Value> {

@@ -4,7 +4,7 @@
 //! Sums are regrouped only here: elsewhere that would lengthen live ranges for no gain.
 
 use sassafras_ir::Arith::*;
-use sassafras_ir::{Access, Arith, Source, Type};
+use sassafras_ir::{Access, Arith, Bits, Source, Type};
 
 use crate::emitter::Emitter;
 use crate::facts::signed;
@@ -59,7 +59,7 @@ impl Emitter<'_> {
     /// Something and a constant whose sum is `source`.
     fn without_offset(&mut self, source: Source, fuel: &mut u32) -> (Source, u64) {
         match source {
-            Source::Const(ty, bits) => (constant(ty, 0), bits),
+            Source::Const(ty, Bits(bits)) => (constant(ty, 0), bits),
             Source::Value(value) if self.nodes[value].has_offset && *fuel > 0 => {
                 *fuel -= 1;
                 self.split_definition(source, fuel).unwrap_or((source, 0))

@@ -5,8 +5,8 @@ use std::hash::BuildHasher;
 use arrayvec::ArrayVec;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use sassafras_ir::{
-    Arith, Block, FloatMode, Function, Id, IdVec, Inst, Op, Operand, Pos, Shader, Source, Type,
-    Value,
+    Arith, Bits, Block, FloatMode, Function, Id, IdVec, Inst, Op, Operand, Pos, Shader, Source,
+    Type, Value,
 };
 
 use crate::facts::Facts;
@@ -14,7 +14,7 @@ use crate::rebuild::Tree;
 use crate::rules::exchanged;
 
 /// Stands for the operands that an operation lacks.
-pub(crate) const ABSENT: Source = Source::Const(Type::U32, 0);
+pub(crate) const ABSENT: Source = Source::Const(Type::U32, Bits(0));
 
 /// A pure operation with its operands.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -40,7 +40,7 @@ impl Expression {
 fn digest((op, mode, [a, b, c]): (Arith, FloatMode, [&Source; 3])) -> u32 {
     let word = |arg: &Source| match *arg {
         Source::Value(value) => value.index() as u64,
-        Source::Const(_, bits) => !bits,
+        Source::Const(_, Bits(bits)) => !bits,
         _ => !0,
     };
     (FxBuildHasher.hash_one((op as u8, mode.bits(), word(a), word(b), word(c))) >> 16) as u32
@@ -250,7 +250,7 @@ impl<'a> Emitter<'a> {
     pub fn facts(&self, source: Source) -> Facts {
         match source {
             Source::Value(value) => self.nodes[value].facts,
-            Source::Const(ty, bits) => Facts::exactly(ty, bits),
+            Source::Const(ty, Bits(bits)) => Facts::exactly(ty, bits),
             _ => Facts::unknown(self.type_of(source)),
         }
     }

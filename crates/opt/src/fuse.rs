@@ -7,7 +7,8 @@
 use sassafras_ir::Arith::*;
 use sassafras_ir::analysis::Flow;
 use sassafras_ir::{
-    Access, Block, FloatMode, Function, IdVec, Inst, Narrow, Op, Operand, Source, Value, float,
+    Access, Bits, Block, FloatMode, Function, IdVec, Inst, Narrow, Op, Operand, Source, Value,
+    float,
 };
 
 use crate::graph::{Definitions, Site, use_counts};
@@ -153,7 +154,7 @@ fn contracted(
     };
     let mut signed = |source: Source, is_negated: bool| match source {
         Source::Const(ty, bits) if is_negated => {
-            Source::Const(ty, bits ^ float::sign_bit(ty)).into()
+            Source::Const(ty, Bits(bits.0 ^ float::sign_bit(ty))).into()
         }
         Source::Value(value) if is_negated => {
             let negated = function.values.push(function.values[value]).into();

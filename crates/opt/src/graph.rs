@@ -2,7 +2,9 @@
 
 use arrayvec::ArrayVec;
 use sassafras_ir::analysis::Flow;
-use sassafras_ir::{Arith, Block, Function, IdVec, Inst, Loop, Op, Operand, Pos, Source, Value};
+use sassafras_ir::{
+    Arith, Bits, Block, Function, IdVec, Inst, Loop, Op, Operand, Pos, Source, Value,
+};
 
 use crate::facts::Facts;
 
@@ -137,7 +139,7 @@ pub(crate) fn kept_low_bits(
         }
     };
     match step() {
-        Some(Source::Const(_, bits)) => bits.trailing_zeros(),
+        Some(Source::Const(_, Bits(bits))) => bits.trailing_zeros(),
         Some(Source::Value(value)) if !flow.loops.contains(id, definitions.0[value].block) => {
             outside(value).trailing_zeros()
         }

@@ -1,7 +1,7 @@
 //! One component of an access, and how a stored one reads back as another of its size.
 
 use sassafras_ir::Arith::*;
-use sassafras_ir::{Access, Arith, Function, Inst, Narrow, Op, Operand, Source, Type};
+use sassafras_ir::{Access, Arith, Bits, Function, Inst, Narrow, Op, Operand, Source, Type};
 
 use crate::emitter::ABSENT;
 use crate::facts::{Facts, low_bits};
@@ -49,7 +49,7 @@ impl Unit {
             return value;
         }
         let bits = match from {
-            Type::F16 => emit(PackHalves, [value, Source::Const(Type::F16, 0), ABSENT]),
+            Type::F16 => emit(PackHalves, [value, Source::Const(Type::F16, Bits(0)), ABSENT]),
             Type::F32 => emit(FloatBits, [value, ABSENT, ABSENT]),
             Type::F64 => emit(DoubleBits, [value, ABSENT, ABSENT]),
             _ => value,

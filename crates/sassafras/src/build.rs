@@ -31,7 +31,7 @@
 
 use std::panic::Location;
 
-use sassafras_ir::{self as ir, Builtin, Id, ParamType, Pos, Problem, Source, Space, Stage};
+use sassafras_ir::{self as ir, Bits, Builtin, Id, ParamType, Pos, Problem, Source, Space, Stage};
 pub use sassafras_ir::{Arith, AtomicOp, Axis, Scope, Shuffle, Type, Vote};
 
 use crate::{Error, Shader};
@@ -78,7 +78,7 @@ macro_rules! constants {
     ($($rust:ty: $ty:ident, $bits:expr;)*) => {$(
         impl From<$rust> for Value {
             fn from(constant: $rust) -> Self {
-                Self(Source::Const(Type::$ty, $bits(constant).into()))
+                Self(Source::Const(Type::$ty, Bits($bits(constant).into())))
             }
         }
     )*};

@@ -169,3 +169,54 @@ fn root(links: &mut [usize], mut block: usize) -> usize {
     }
     block
 }
+
+#[cfg(test)]
+mod tests {
+    use sassafras_isa::{Guard, Operand, Reg};
+    use sassafras_sm::RegFile;
+
+    use super::*;
+
+    /// The definition, loop by loop. Each instruction is a block that goes on to the next, and to its
+    /// target.
+    fn by_definition(targets: &[usize]) -> Vec<u64> {
+        let successors =
+            |at: usize| [targets[at], at + 1].into_iter().filter(|&it| it < targets.len());
+        let mut paths = vec![Vec::new(); targets.len()];
+        let mut path = vec![0];
+        while let Some(&at) = path.last() {
+            paths[at].clone_from(&path);
+            match successors(at).find(|&next| paths[next].is_empty()) {
+                Some(next) => path.push(next),
+                None => _ = path.pop(),
+            }
+        }
+        let mut often = vec![1; targets.len()];
+        for header in 0..targets.len() {
+            let mut members = Vec::new();
+            while let Some(at) = (0..targets.len()).find(|at| {
+                let leads_back = successors(*at).any(|it| it == header || members.contains(&it));
+                leads_back && paths[*at].contains(&header) && !members.contains(at)
+            }) {
+                members.push(at);
+                often[at] *= LOOP_TRIPS;
+            }
+        }
+        often
+    }
+
+    #[test]
+    fn random_branches_give_the_frequencies_of_the_definition() {
+        let branch = |&target: &usize| {
+            let guard = Guard { reg: Reg::new(RegFile::P, 0), negated: false };
+            let sources = [Operand::Target(target as u32).into()].into_iter().collect();
+            Instruction { guard, sources, ..Instruction::new(Opcode::Bra) }
+        };
+        let mut random = fastrand::Rng::with_seed(1);
+        for count in (1..16).cycle().take(3000) {
+            let targets: Vec<usize> = (0..count).map(|_| random.usize(..count)).collect();
+            let code: Vec<Instruction> = targets.iter().map(branch).collect();
+            assert_eq!(frequencies(&code), by_definition(&targets), "{targets:?}");
+        }
+    }
+}

@@ -12,7 +12,7 @@ use sassafras_sm::{SCOREBOARDS, Sm};
 use crate::access::{Accesses, REGISTERS};
 use crate::graph::Graph;
 
-const NEVER: usize = usize::MAX;
+const NEVER: u32 = u32::MAX;
 
 pub(crate) fn assign(code: &mut [Instruction], graph: &Graph, accesses: &Accesses, sm: Sm) {
     choose(code, accesses, sm);
@@ -39,22 +39,23 @@ fn choose(code: &mut [Instruction], accesses: &Accesses, sm: Sm) {
     let (mut next_touch, mut next_write) = ([NEVER; REGISTERS], [NEVER; REGISTERS]);
     let mut late = Vec::new();
     for at in (0..code.len()).rev() {
+        let now = at as u32;
         if sm.needs_scoreboard(accesses.pipe(at)) {
             let results_needed =
                 accesses.writes(at).iter().map(|write| next_touch[write.number()]).min();
             let sources_needed =
                 accesses.late_reads(at).map(|read| next_write[read.number()]).min();
-            late.push((at, results_needed, sources_needed));
+            late.push((now, results_needed, sources_needed));
         }
-        accesses.reads(at).iter().for_each(|read| next_touch[read.number()] = at);
+        accesses.reads(at).iter().for_each(|read| next_touch[read.number()] = now);
         for write in accesses.writes(at) {
-            (next_touch[write.number()], next_write[write.number()]) = (at, at);
+            (next_touch[write.number()], next_write[write.number()]) = (now, now);
         }
     }
 
     // When each scoreboard will next be waited on.
     let mut due = [0; SCOREBOARDS];
-    let mut take = |now: usize, needed: usize| {
+    let mut take = |now: u32, needed: u32| {
         // Sharing with work that is needed later delays nobody much: it was started earlier.
         let rank = |&scoreboard: &usize| match due[scoreboard] {
             due if due == needed => (0, 0),
@@ -67,7 +68,7 @@ fn choose(code: &mut [Instruction], accesses: &Accesses, sm: Sm) {
         scoreboard as u8
     };
     for (at, results_needed, sources_needed) in late.into_iter().rev() {
-        let control = &mut code[at].control;
+        let control = &mut code[at as usize].control;
         control.write_scoreboard = results_needed.map(|needed| take(at, needed));
         // Once the results are there, the sources have been read.
         let sources_needed =

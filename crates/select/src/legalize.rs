@@ -5,7 +5,7 @@
 
 use arrayvec::ArrayVec;
 
-use sassafras_ir::{Constraint, Op, Operand, Source, Type};
+use sassafras_ir::{Bits, Constraint, Op, Operand, Source, Type};
 use sassafras_isa::{Mod, Mods, Opcode, Sign};
 use sassafras_sm::RegFile;
 
@@ -32,8 +32,8 @@ pub(crate) enum In<'a> {
 }
 
 impl In<'_> {
-    pub const TRUE: Self = Self::Pred(plain(Source::Const(Type::Bool, 1)));
-    pub const FALSE: Self = Self::Pred(plain(Source::Const(Type::Bool, 0)));
+    pub const TRUE: Self = Self::Pred(plain(Source::Const(Type::Bool, Bits(1))));
+    pub const FALSE: Self = Self::Pred(plain(Source::Const(Type::Bool, Bits(0))));
     pub const ZERO: Self = Self::Reg(plain(ZERO));
 
     pub fn reg(operand: impl Into<Operand>) -> Self {

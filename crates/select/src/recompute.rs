@@ -3,7 +3,7 @@
 //! They are thread ids, and short chains of integer arithmetic that start from one of them or from
 //! constants: what addresses are made of.
 
-use sassafras_ir::{Function, IdVec, Inst, Op, Source, Value};
+use sassafras_ir::{Bits, Function, IdVec, Inst, Op, Source, Value};
 use sassafras_isa::{Mod, Opcode, special};
 use sassafras_sm::RegFile;
 
@@ -46,7 +46,7 @@ fn chain(
             _ if operand.width != 1 => return None,
             // A lane can become a helper at any time.
             Source::Const(_, selector)
-                if opcode == S2r && selector == special::THREAD_KILL.into() =>
+                if opcode == S2r && selector == Bits(special::THREAD_KILL.into()) =>
             {
                 return None;
             }

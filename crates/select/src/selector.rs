@@ -5,8 +5,8 @@
 
 use sassafras_ir::analysis::{Cfg, Flow, Uniformity};
 use sassafras_ir::{
-    Arith, Block, FloatMode, Function, Id, IdSet, IdVec, Inst, Op, Operand, Pos, Shader, Source,
-    Type, Value,
+    Arith, Bits, Block, FloatMode, Function, Id, IdSet, IdVec, Inst, Op, Operand, Pos, Shader,
+    Source, Type, Value,
 };
 use sassafras_sm::{Features, RegFile};
 use std::ops::Deref;
@@ -44,7 +44,7 @@ impl Deref for Args {
     }
 }
 
-pub(crate) const ZERO: Source = Source::Const(Type::U32, 0);
+pub(crate) const ZERO: Source = Source::Const(Type::U32, Bits(0));
 
 pub(crate) struct Selector<'a> {
     pub shader: &'a Shader,
@@ -305,7 +305,7 @@ impl<'a> Selector<'a> {
         match source {
             Source::Value(value) => self.words[value],
             Source::Const(Type::Bool, _) | Source::Undef(Type::Bool) => [source, ZERO],
-            Source::Const(_, bits) => [(bits as u32).into(), ((bits >> 32) as u32).into()],
+            Source::Const(_, Bits(bits)) => [(bits as u32).into(), ((bits >> 32) as u32).into()],
             _ => [Source::Undef(Type::U32); 2],
         }
     }

@@ -1,6 +1,8 @@
 //! Appends portable instructions, checking their types and folding constants.
 
-use sassafras_ir::{self as ir, Arith, Block, Builder, FloatMode, Problem, Slot, Source, Type};
+use sassafras_ir::{
+    self as ir, Arith, Bits, Block, Builder, FloatMode, Problem, Slot, Source, Type,
+};
 
 use crate::error::{Result, invalid};
 use crate::types::Scalar;
@@ -36,7 +38,7 @@ macro_rules! arg_from {
 }
 arg_from!(Source => Source, ir::Value => Source, i32 => Integer, u32 => Integer, f64 => Float);
 
-pub const ZERO: Source = Source::Const(Type::U32, 0);
+pub const ZERO: Source = Source::Const(Type::U32, Bits(0));
 
 pub struct Emitter {
     pub builder: Builder,
@@ -55,7 +57,7 @@ pub fn width_index(bits: u32) -> usize {
 
 /// Any value will do for an undefined one, and with 0 the other bits of a result stay defined.
 pub fn defined(source: Source) -> Source {
-    if let Source::Undef(ty) = source { Source::Const(ty, 0) } else { source }
+    if let Source::Undef(ty) = source { Source::Const(ty, Bits(0)) } else { source }
 }
 
 impl Emitter {
@@ -80,7 +82,7 @@ impl Emitter {
     #[cold]
     fn mismatch(&mut self, found: Type, wanted: Type) -> Source {
         self.fault.get_or_insert_with(|| invalid!("an operand is {found}, where {wanted} belongs"));
-        Source::Const(wanted, 0)
+        Source::Const(wanted, Bits(0))
     }
 
     pub fn apply<const N: usize>(&mut self, op: Arith, args: [Arg; N]) -> Source {
@@ -94,7 +96,7 @@ impl Emitter {
             let ty = if let Some(&Slot::Exactly(ty)) = slots.next() { Some(ty) } else { typed };
             match (arg, ty.unwrap_or(Type::U32)) {
                 (Arg::Source(source), _) => source,
-                (Arg::Integer(number), ty) => Source::Const(ty, number as u64 & ty.mask()),
+                (Arg::Integer(number), ty) => Source::Const(ty, Bits(number as u64 & ty.mask())),
                 (Arg::Float(number), ty) if ty.is_float() => Source::float(ty, number),
                 (Arg::Float(number), _) => Source::float(Type::F32, number),
             }
@@ -125,7 +127,7 @@ impl Emitter {
         let result = resolve(signature.result);
         let mode = if op.is_float() { self.mode(op, generic, result) } else { FloatMode::empty() };
         if let [Some(a), Some(b), Some(c)] = args.map(Source::constant) {
-            return Source::Const(result, op.eval_in(mode, generic, [a, b, c]));
+            return Source::Const(result, Bits(op.eval_in(mode, generic, [a, b, c])));
         }
         identity(op, args).unwrap_or_else(|| {
             self.builder.float = mode;
@@ -295,15 +297,15 @@ impl Emitter {
 fn identity(op: Arith, [a, b, c]: [Source; 3]) -> Option<Source> {
     use Arith::*;
     match (op, a, b) {
-        (Select, Source::Const(_, truth), _) => Some(if truth != 0 { b } else { c }),
-        (IAdd | ISub | Or | Xor | Shl | UShr | SShr, kept, Source::Const(_, 0))
-        | (IAdd | Or | Xor, Source::Const(_, 0), kept)
-        | (IMul | UDiv, kept, Source::Const(_, 1)) => Some(kept),
-        (And | IMul, zero @ Source::Const(_, 0), _)
-        | (And | IMul, _, zero @ Source::Const(_, 0)) => Some(zero),
+        (Select, Source::Const(_, Bits(truth)), _) => Some(if truth != 0 { b } else { c }),
+        (IAdd | ISub | Or | Xor | Shl | UShr | SShr, kept, Source::Const(_, Bits(0)))
+        | (IAdd | Or | Xor, Source::Const(_, Bits(0)), kept)
+        | (IMul | UDiv, kept, Source::Const(_, Bits(1))) => Some(kept),
+        (And | IMul, zero @ Source::Const(_, Bits(0)), _)
+        | (And | IMul, _, zero @ Source::Const(_, Bits(0))) => Some(zero),
         (And | Or, ones @ Source::Const(ty, bits), other)
         | (And | Or, other, ones @ Source::Const(ty, bits))
-            if bits == ty.mask() =>
+            if bits == Bits(ty.mask()) =>
         {
             Some(if op == And { other } else { ones })
         }

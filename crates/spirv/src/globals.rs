@@ -1,6 +1,6 @@
 //! Constants, their specialization, and the other instructions before the first function.
 
-use sassafras_ir::{Source, Type, float};
+use sassafras_ir::{Bits, Source, Type, float};
 use spirv::{BuiltIn, Decoration, Op};
 
 use crate::error::{Result, ensure, invalid, unsupported};
@@ -124,7 +124,7 @@ impl<'a> Translator<'a> {
             }
             self.reflection.specialization.push((spec_id, bits));
         }
-        self.define(operation, &[Source::Const(scalar.ir(), bits)])
+        self.define(operation, &[Source::Const(scalar.ir(), Bits(bits))])
     }
 
     /// Refuses text for a constant that the module lacks, which is most likely a slip of the hand.

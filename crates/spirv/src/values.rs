@@ -3,7 +3,7 @@
 use std::ops::Index;
 
 use arrayvec::ArrayVec;
-use sassafras_ir::{Problem, Source, Type};
+use sassafras_ir::{Bits, Problem, Source, Type};
 use spirv::Op;
 
 use crate::emit::Emitter;
@@ -157,7 +157,7 @@ impl Translator<'_> {
 
     pub fn blank(&mut self, ty: TypeId, undefined: bool) -> Result<Val> {
         let start = self.values.scalars.len();
-        let blank = |ty| if undefined { Source::Undef(ty) } else { Source::Const(ty, 0) };
+        let blank = |ty| if undefined { Source::Undef(ty) } else { Source::Const(ty, Bits(0)) };
         self.values.scalars.extend(self.types.leaves(ty)?.iter().map(|leaf| blank(leaf.ir())));
         self.seal(start, ty)
     }
@@ -195,7 +195,7 @@ impl Translator<'_> {
     /// The bits of a constant scalar.
     pub fn constant(&self, id: u32) -> Result<u64> {
         if let Def::Value(value) = self.values.def(id)
-            && let [Source::Const(_, bits)] = self.values[value]
+            && let [Source::Const(_, Bits(bits))] = self.values[value]
         {
             return Ok(bits);
         }

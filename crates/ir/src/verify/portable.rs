@@ -5,8 +5,8 @@ use super::{Subject, block_pos};
 use crate::analysis::Flow;
 use crate::ron::quote;
 use crate::{
-    Arith, Axis, Block, Builtin, Callee, Convention, Function, Inst, Interpolation, Op, Operand,
-    ParamType, Problem, Shader, Slot, Source, Stage, Type, Vote,
+    Arith, Axis, Bits, Block, Builtin, Callee, Convention, Function, Inst, Interpolation, Op,
+    Operand, ParamType, Problem, Shader, Slot, Source, Stage, Type, Vote,
 };
 
 pub(super) const DATA_TYPES: &[Type] = &[Type::U32, Type::U64, Type::F32, Type::F16, Type::F64];
@@ -172,7 +172,7 @@ impl InstCheck<'_> {
         let function = self.function;
         let is_portable = |operand: &Operand| {
             let fits = match operand.source {
-                Source::Const(ty, bits) => bits <= ty.mask(),
+                Source::Const(ty, Bits(bits)) => bits <= ty.mask(),
                 Source::Value(_) | Source::Undef(_) => true,
                 _ => false,
             };

@@ -1,7 +1,7 @@
 //! Float arithmetic. Each rule names the freedoms that it needs; one that names none is exact.
 
 use sassafras_ir::Arith::*;
-use sassafras_ir::{Arith, FloatMode, Source, Type, float};
+use sassafras_ir::{Arith, Bits, FloatMode, Source, Type, float};
 
 use super::Emitter;
 
@@ -63,7 +63,7 @@ impl Emitter<'_> {
             FAdd if self.adds_nothing(b) => self.unchanged(a),
             FSub if self.adds_nothing(a) => Some(self.unary(FNeg, b)),
             FSub => {
-                let negated = Source::Const(ty, b.constant()? ^ float::sign_bit(ty));
+                let negated = Source::Const(ty, Bits(b.constant()? ^ float::sign_bit(ty)));
                 Some(self.binary(FAdd, a, negated))
             }
             FMul if is(b, 1.0) => self.unchanged(a),

@@ -1,7 +1,7 @@
 //! Bitwise and boolean logic, integer comparisons, and selects.
 
 use sassafras_ir::Arith::*;
-use sassafras_ir::{Arith, Source, Type};
+use sassafras_ir::{Arith, Bits, Source, Type};
 
 use super::{Emitter, constant};
 use crate::facts::smear;
@@ -83,7 +83,7 @@ impl Emitter<'_> {
 
     pub(super) fn select(&mut self, ty: Type, [condition, a, b]: [Source; 3]) -> Option<Source> {
         match (condition, a, b) {
-            (Source::Const(_, 0) | Source::Undef(_), ..) | (_, Source::Undef(_), _) => {
+            (Source::Const(_, Bits(0)) | Source::Undef(_), ..) | (_, Source::Undef(_), _) => {
                 return Some(b);
             }
             (Source::Const(..), ..) | (.., Source::Undef(_)) => return Some(a),
@@ -135,7 +135,8 @@ impl Emitter<'_> {
         let (Select, [condition, a, b]) = self.definition(args[0])? else { return None };
         let [a, b] = [a, b].map(|choice| self.fold(op, &[choice, args[1], args[2]]));
         let (a, b) = a.zip(b)?;
-        let is_free = |result| matches!(result, Source::Const(Type::Bool, _) | Source::Const(_, 0));
+        let is_free =
+            |result| matches!(result, Source::Const(Type::Bool, _) | Source::Const(_, Bits(0)));
         (is_free(a) || is_free(b)).then(|| self.arith(Select, [condition, a, b]))
     }
 }

@@ -17,7 +17,7 @@ mod logic;
 mod tests;
 
 use sassafras_ir::Arith::*;
-use sassafras_ir::{Arith, FloatMode, Source, Type};
+use sassafras_ir::{Arith, Bits, FloatMode, Source, Type};
 
 use crate::emitter::{ABSENT, Emitter, Expression};
 use crate::facts::Facts;
@@ -26,7 +26,7 @@ use crate::facts::Facts;
 const MAX_NESTING: u32 = 10;
 
 pub(crate) fn constant(ty: Type, bits: u64) -> Source {
-    Source::Const(ty, bits & ty.mask())
+    Source::Const(ty, Bits(bits & ty.mask()))
 }
 
 /// The comparison that gives the same with its operands exchanged.
@@ -105,7 +105,7 @@ impl Emitter<'_> {
     fn fold(&self, op: Arith, args: &[Source; 3]) -> Option<Source> {
         let operands = [args[0].constant()?, args[1].constant()?, args[2].constant()?];
         let (generic, ty) = self.types(op, args);
-        Some(Source::Const(ty, op.eval_in(self.mode, generic, operands)))
+        Some(Source::Const(ty, Bits(op.eval_in(self.mode, generic, operands))))
     }
 
     fn apply_rules(&mut self, op: Arith, ty: Type, args: [Source; 3]) -> Option<Source> {

@@ -3,8 +3,8 @@
 use fastrand::Rng;
 use sassafras_ir::Arith::*;
 use sassafras_ir::{
-    Access, Arith, Block, FloatMode, Function, IdVec, Shader, Slot, Source, Space, Stage, Type,
-    Value, float,
+    Access, Arith, Bits, Block, FloatMode, Function, IdVec, Shader, Slot, Source, Space, Stage,
+    Type, Value, float,
 };
 use strum::VariantArray;
 
@@ -70,7 +70,7 @@ impl<'a> Bench<'a> {
         let mut earlier = self.pool.iter().rev().filter(|&&it| self.emit.type_of(it) == ty);
         let earlier = earlier.nth([0, 0, 0, 1, 1, 2, 4][self.rng.usize(..7)]).copied();
         if self.rng.u32(..10) < constants_in_ten {
-            return Source::Const(ty, bits(&mut self.rng, ty));
+            return Source::Const(ty, Bits(bits(&mut self.rng, ty)));
         }
         earlier.unwrap_or_else(|| {
             let samples = std::array::from_fn(|_| bits(&mut self.rng, ty));
@@ -139,8 +139,8 @@ impl<'a> Bench<'a> {
         assert_eq!(self.emit.type_of(result), ty, "{op:?} {args:x?}");
         for (at, (found, expected)) in self.samples(result).into_iter().zip(expected).enumerate() {
             let operands =
-                args.map(|arg| Source::Const(self.emit.type_of(arg), self.samples(arg)[at]));
-            let [found, expected] = [found, expected].map(|bits| Source::Const(ty, bits));
+                args.map(|arg| Source::Const(self.emit.type_of(arg), Bits(self.samples(arg)[at])));
+            let [found, expected] = [found, expected].map(|bits| Source::Const(ty, Bits(bits)));
             assert!(
                 is_allowed(op, mode, operands, found, expected),
                 "{op:?} {mode:?} {args:x?} of {operands:x?} gives {found:x?}, not {expected:x?}\n{}",
@@ -222,7 +222,7 @@ fn division_by_a_constant_is_exact_around_every_edge() {
         let mut bench = Bench::new(&shader, round);
         let x = bench.input(ty, edges.map(|edge| edge & ty.mask()));
         for op in [UDiv, URem, SDiv, SRem] {
-            let result = bench.check(op, [x, Source::Const(ty, divisor), ABSENT]);
+            let result = bench.check(op, [x, Source::Const(ty, Bits(divisor)), ABSENT]);
             assert!(bench.emit.definition(result).is_none_or(|(kept, _)| kept != op));
         }
     }

@@ -8,7 +8,9 @@ mod sizes;
 mod trips;
 
 use sassafras_ir::analysis::Flow;
-use sassafras_ir::{Arith, Block, Function, Hint, IdSet, IdVec, Loop, Op, Shader, Source, Value};
+use sassafras_ir::{
+    Arith, Bits, Block, Function, Hint, IdSet, IdVec, Loop, Op, Shader, Source, Value,
+};
 
 use self::exits::Exits;
 use self::sizes::Sizes;
@@ -198,7 +200,7 @@ fn estimate(
         Some(Facts::of(op, generic, ty, facts))
     };
     match source {
-        Source::Const(_, bits) => Facts::exactly(ty, bits),
+        Source::Const(_, Bits(bits)) => Facts::exactly(ty, bits),
         _ => source.value().and_then(of_definition).unwrap_or(Facts::unknown(ty)),
     }
 }

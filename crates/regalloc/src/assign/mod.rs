@@ -13,6 +13,8 @@ mod pinned;
 mod plain;
 mod plan;
 
+use std::collections::VecDeque;
+
 use sassafras_ir::{
     Block, Constraint, Function, Id, IdVec, Inst, Op, Operand, Place, Problem, Source, Type, Value,
 };
@@ -107,7 +109,7 @@ struct Assigner<'a> {
     result_registers: Vec<Option<u32>>,
     /// The values that end at the current instruction, and whether only after its results are placed.
     leaving: Vec<(Value, bool)>,
-    /// The current block's new instructions.
+    /// The current block's latest instructions. Copies stay here while later moves may absorb them.
     out: Vec<Inst>,
 }
 
@@ -118,9 +120,10 @@ impl Assigner<'_> {
             .into_iter()
             .for_each(|edge| self.resolve(edge, block));
         let mut leaving = None;
-        let mut insts = std::mem::take(&mut self.function.blocks[block].insts);
-        self.out.reserve(insts.len());
-        for (point, inst) in self.analyses.points(block).skip(1).zip(insts.drain(..)) {
+        // New instructions queue up behind the old ones, so a long block needs no second copy.
+        let mut insts = VecDeque::from(std::mem::take(&mut self.function.blocks[block].insts));
+        for point in self.analyses.points(block).skip(1) {
+            let inst = insts.pop_front().expect("each point has its instruction");
             self.hints.now = point;
             match inst.op {
                 // Each use has made the value again for itself.
@@ -136,10 +139,12 @@ impl Assigner<'_> {
                 op => {
                     self.assign_inst(&inst)?;
                     op.successors().into_iter().for_each(|target| self.hand_over(target));
+                    insts.extend(self.out.drain(..));
                 }
             }
         }
-        self.function.blocks[block].insts = std::mem::replace(&mut self.out, insts);
+        insts.extend(self.out.drain(..));
+        self.function.blocks[block].insts = insts.into();
         match leaving {
             Some((edge, target)) if self.analyses.flow.cfg.is_back_edge(block, target) => {
                 self.enter(target);

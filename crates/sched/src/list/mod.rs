@@ -15,7 +15,7 @@ use sassafras_sm::{Pipe, Sm};
 pub(crate) use self::dag::Dag;
 
 /// Longer runs are scheduled in parts, so that the tables stay in the cache. No instruction moves far, so
-/// a cut costs one wait at most.
+/// only the waits next to a cut can suffer.
 pub(crate) const LONGEST_RUN: usize = 8192;
 
 /// Gives each place the item that `order` names for it, with no second copy of the items.

@@ -1,6 +1,6 @@
 //! The instructions for a copy between any two files, and for a swap within one.
 
-use sassafras_ir::{Place, Source};
+use sassafras_ir::{Bits, Place, Source};
 use sassafras_isa::{Arg, Guard, Instruction, Mod, Mods, Opcode, Operand, Reg, special};
 use sassafras_sm::{Features, RegFile};
 
@@ -19,7 +19,7 @@ impl Emitter<'_> {
                 self.load_slots(reg(to), index, words)
             }
             _ if reg(to).file.is_predicate() => self.load_predicate(reg(to), operand(from)),
-            (_, Source::Const(_, 0)) if self.clears_pair(reg(to)) => {}
+            (_, Source::Const(_, Bits(0))) if self.clears_pair(reg(to)) => {}
             _ => self.load_register(reg(to), operand(from)),
         }
     }

@@ -11,7 +11,7 @@ mod frame;
 use arrayvec::ArrayVec;
 
 use sassafras_ir::limits::MAX_LOCAL_BYTES;
-use sassafras_ir::{Block, Form, Function, Inst, Op, Pos, Problem, Shader, Source, vectors};
+use sassafras_ir::{Bits, Block, Form, Function, Inst, Op, Pos, Problem, Shader, Source, vectors};
 use sassafras_isa::{
     Arg, Control, Guard, INSTRUCTION_BYTES, Instruction, Mod, Mods, Opcode, Operand, Reg, Sign,
 };
@@ -130,7 +130,7 @@ fn operand(source: Source) -> Operand {
     match source {
         Source::Place(place) => Operand::Reg(Reg::new(place.file, place.index as u8)),
         Source::Zero(file) => Operand::Reg(Reg::zero(file)),
-        Source::Const(_, bits) => Operand::Imm(bits as u32),
+        Source::Const(_, Bits(bits)) => Operand::Imm(bits as u32),
         Source::Bank { bank, offset } => Operand::Bank { bank, offset },
         // Its address is filled in once it is known.
         Source::Meeting(_) => Operand::Target(0),

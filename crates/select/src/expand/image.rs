@@ -6,7 +6,7 @@
 use sassafras_ir::Arith::*;
 use sassafras_ir::analysis::Flow;
 use sassafras_ir::{
-    Dim, Function, IdSet, Image, ImageOp, Op, Problem, Shuffle, Source, Type, Value, Vote,
+    Bits, Dim, Function, IdSet, Image, ImageOp, Op, Problem, Shuffle, Source, Type, Value, Vote,
 };
 use sassafras_sm::{Features, Sm};
 
@@ -101,7 +101,7 @@ impl Expander {
         let (handle, count) = (args[0], image.result_count());
         let all = self.builder.vote(Vote::Ballot, true);
         let state = |waiting: Source, results: &[Source]| [&[waiting], results].concat();
-        self.builder.jump(round, &state(all.into(), &vec![Source::Const(ty, 0); count]));
+        self.builder.jump(round, &state(all.into(), &vec![Source::Const(ty, Bits(0)); count]));
 
         self.builder.switch_to(round);
         let waiting: Source = self.builder.block_param(round, Type::U32).into();

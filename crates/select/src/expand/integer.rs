@@ -1,7 +1,7 @@
 //! Division, and the 64-bit operations that are built from 32-bit ones.
 
 use sassafras_ir::Arith::*;
-use sassafras_ir::{Arith, Source, Type};
+use sassafras_ir::{Arith, Bits, Source, Type};
 
 use super::Expander;
 
@@ -32,7 +32,7 @@ impl Expander {
     }
 
     fn constant(&self, like: Source, bits: u64) -> Source {
-        Source::Const(self.builder.type_of(like), bits)
+        Source::Const(self.builder.type_of(like), Bits(bits))
     }
 
     fn pick(&mut self, comparison: Arith, a: Source, b: Source) -> Source {
@@ -83,7 +83,7 @@ impl Expander {
 
     fn divide_signed(&mut self, op: Arith, x: Source, y: Source) -> Source {
         let magnitudes = [x, y].map(|signed| match signed {
-            Source::Const(ty, bits) => Source::Const(ty, IAbs.eval(ty, [bits, 0, 0])),
+            Source::Const(ty, Bits(bits)) => Source::Const(ty, Bits(IAbs.eval(ty, [bits, 0, 0]))),
             _ => self.op(IAbs, &[signed]),
         });
         let (quotient, remainder) = self.divide(magnitudes[0], magnitudes[1]);

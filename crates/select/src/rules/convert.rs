@@ -1,6 +1,6 @@
 //! Conversions between numbers, and rounding to whole ones.
 
-use sassafras_ir::{Arith, FloatMode, Narrow, Operand, Source, Type};
+use sassafras_ir::{Arith, Bits, FloatMode, Narrow, Operand, Source, Type};
 use sassafras_isa::{Mod, Mods, Opcode, Sign};
 use sassafras_sm::Features;
 
@@ -124,9 +124,11 @@ impl Selector<'_> {
             Some((Arith::ToF16, args)) if self.type_of(args[0]) == Type::F32 => {
                 Some(self.word(args[0]))
             }
-            _ => Some(Source::Const(Type::F16, self.constant(half)?).float_constant()? as f32)
-                .filter(|number| !number.is_nan())
-                .map(|number| number.to_bits().into()),
+            _ => {
+                Some(Source::Const(Type::F16, Bits(self.constant(half)?)).float_constant()? as f32)
+                    .filter(|number| !number.is_nan())
+                    .map(|number| number.to_bits().into())
+            }
         };
         let (first, second) = (single(low)?, single(high)?);
         let modes = [low, high].map(|half| self.mode_of(half) & FloatMode::TOWARD_ZERO);

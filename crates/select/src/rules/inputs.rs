@@ -3,7 +3,8 @@
 use std::ops::Range;
 
 use sassafras_ir::{
-    Arith, Axis, Builtin, Input, Inst, Interpolation, Modes, Op, Sampling, Source, Stage, Type,
+    Arith, Axis, Bits, Builtin, Input, Inst, Interpolation, Modes, Op, Sampling, Source, Stage,
+    Type,
 };
 use sassafras_isa::{Mod, Mods, Opcode, attribute, special};
 
@@ -178,7 +179,7 @@ impl Selector<'_> {
         match (inst.op, self.portable.args(inst)) {
             (_, [x, y]) => {
                 Point::Offset(match [x, y].map(|along| self.offset_units(along.source)) {
-                    [Source::Const(_, x), Source::Const(_, y)] => {
+                    [Source::Const(_, Bits(x)), Source::Const(_, Bits(y))] => {
                         ((y << 16 | x & 0xffff) as u32 & SIXTEENTHS).into()
                     }
                     [x, y] => {

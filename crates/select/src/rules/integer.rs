@@ -1,6 +1,6 @@
 //! Integer arithmetic, shifts and bit fields.
 
-use sassafras_ir::{Arith, Operand, Source, Type};
+use sassafras_ir::{Arith, Bits, Operand, Source, Type};
 use sassafras_isa::{Mod, Mods, Opcode, Sign};
 use sassafras_sm::{Features, RegFile};
 
@@ -26,7 +26,7 @@ impl Selector<'_> {
     fn term(&self, source: Source, negated: bool) -> Operand {
         match self.word(source) {
             word if !negated => word.into(),
-            Source::Const(_, bits) => (bits as u32).wrapping_neg().into(),
+            Source::Const(_, Bits(bits)) => (bits as u32).wrapping_neg().into(),
             word => Operand::from(word).negated(),
         }
     }
@@ -118,7 +118,7 @@ impl Selector<'_> {
     /// A negated low word adds its complement and one, so its carry is right even for zero. Under
     /// `.X` the same modifier is the complement alone.
     pub(super) fn add_wide(&mut self, a: Words, b: Words, subtract: bool) -> Words {
-        if let ([Source::Const(_, low), Source::Const(_, high)], true) = (b, subtract) {
+        if let ([Source::Const(_, Bits(low)), Source::Const(_, Bits(high))], true) = (b, subtract) {
             return self.add_wide(a, self.words((low | high << 32).wrapping_neg().into()), false);
         }
         let [(a_low, b_low), (a_high, b_high)] = [0, 1].map(|half| {
@@ -210,7 +210,7 @@ impl Selector<'_> {
         let [low, high] = self.words(value);
         let bits = self.portable.type_of(value).bits();
         let count = match self.word(count) {
-            Source::Const(_, count) => (count as u32 % bits).into(),
+            Source::Const(_, Bits(count)) => (count as u32 % bits).into(),
             count if self.is_wide(value) => self.mask(count, bits - 1),
             count => count,
         };

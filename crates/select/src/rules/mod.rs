@@ -16,7 +16,7 @@ mod surface;
 mod texture;
 mod warp;
 
-use sassafras_ir::{Arith, Source, Type, Value};
+use sassafras_ir::{Arith, Bits, Source, Type, Value};
 use sassafras_isa::{Mod, Mods, Opcode};
 
 use crate::selector::{Selector, Words, ZERO};
@@ -38,7 +38,7 @@ impl Selector<'_> {
         let [a, b, c] = [0, 1, 2].map(|at| args.get(at).copied().unwrap_or(ZERO));
         let narrow = match op {
             IAdd | ISub => return self.add(a, b, op == ISub),
-            INeg => return self.add(Source::Const(self.portable.type_of(a), 0), a, true),
+            INeg => return self.add(Source::Const(self.portable.type_of(a), Bits(0)), a, true),
             IMul => return self.multiply(a, b),
             Element | Index => {
                 let signedness = Mods::NONE.with_if(op == Element, Mod::U32);
@@ -83,7 +83,7 @@ impl Selector<'_> {
         let signature = op.signature();
         Some(Source::Const(
             signature.result_type(types()),
-            op.eval_in(self.mode, signature.generic_type(types()), bits),
+            Bits(op.eval_in(self.mode, signature.generic_type(types()), bits)),
         ))
     }
 

@@ -2,7 +2,7 @@
 
 use arrayvec::ArrayVec;
 use sassafras_ir::{
-    Arith, Dim, Image, ImageArgs, ImageOp, Inst, Lod, Offsets, Operand, Source, Type,
+    Arith, Bits, Dim, Image, ImageArgs, ImageOp, Inst, Lod, Offsets, Operand, Source, Type,
 };
 use sassafras_isa::image::{Word, vectors};
 use sassafras_isa::{Mod, Mods, Opcode};
@@ -151,7 +151,7 @@ impl Selector<'_> {
                 };
                 match (layer, upper) {
                     (_, ZERO) => layer,
-                    (Source::Const(_, low), Source::Const(_, high)) => {
+                    (Source::Const(_, Bits(low)), Source::Const(_, Bits(high))) => {
                         ((high << 16 | low) as u32).into()
                     }
                     _ => self.permute(layer, upper, LOWER_HALVES.into()),

@@ -1,6 +1,6 @@
 //! The ends of blocks that lead to other blocks.
 
-use sassafras_ir::{Hint, Source, Type};
+use sassafras_ir::{Bits, Hint, Source, Type};
 use spirv::{Op, SelectionControl};
 
 use crate::Stage;
@@ -90,7 +90,7 @@ impl Translator<'_> {
         let ty = self.emit.type_of(selector);
         if cases.len() > CHAINED_CASES {
             let (low, high) = cases.split_at(cases.len() / 2);
-            let is_low = calc!(self.emit, ULt(selector, { Source::Const(ty, high[0].0) }));
+            let is_low = calc!(self.emit, ULt(selector, { Source::Const(ty, Bits(high[0].0)) }));
             for (arm, cases) in self.emit.fork(is_low).into_iter().zip([low, high]) {
                 self.emit.builder.switch_to(arm);
                 self.search(selector, cases, default)?;
@@ -99,7 +99,7 @@ impl Translator<'_> {
         }
         for run in cases.chunk_by(|a, b| a.1 == b.1) {
             let matches = run.iter().fold(Source::from(false), |any, &(bits, _)| {
-                calc!(self.emit, Or(any, IEq(selector, { Source::Const(ty, bits) })))
+                calc!(self.emit, Or(any, IEq(selector, { Source::Const(ty, Bits(bits)) })))
             });
             let [then, otherwise] = self.emit.fork(matches);
             self.emit.builder.switch_to(then);

@@ -1,6 +1,6 @@
 //! Loads, stores and copies, whatever their pointers point into.
 
-use sassafras_ir::{Sharing, Source, Space};
+use sassafras_ir::{Bits, Sharing, Source, Space};
 use spirv::{MemoryAccess, StorageClass};
 
 use super::variables::Split;
@@ -183,7 +183,7 @@ impl Translator<'_> {
         }
         for (slot, &new) in (split.first_slot + first..).zip(&self.values[value]) {
             let new = match condition {
-                Source::Const(_, 1) => new,
+                Source::Const(_, Bits(1)) => new,
                 _ => {
                     let old = self.slots.read(slot, &mut self.emit.builder);
                     calc!(self.emit, Select(condition, new, old))

@@ -1,6 +1,8 @@
 //! Atomics, barriers, and the fences that their memory semantics ask for.
 
-use sassafras_ir::{self as ir, Arith, AtomicOp, ImageOp, Scope, Sharing, Source, Space, Type};
+use sassafras_ir::{
+    self as ir, Arith, AtomicOp, Bits, ImageOp, Scope, Sharing, Source, Space, Type,
+};
 use spirv::{MemorySemantics as Semantics, Op};
 
 use super::access::Demands;
@@ -105,9 +107,9 @@ impl Translator<'_> {
         let ty = self.types.scalar(pointer.pointee)?.ir();
         let mut operand = |index| self.typed(operation.arg(index)?, ty);
         let (op, operands): (AtomicOp, &[Source]) = match operation.op {
-            Op::AtomicLoad => (AtomicOp::Or, &[Source::Const(ty, 0)]),
-            Op::AtomicIIncrement => (AtomicOp::Add, &[Source::Const(ty, 1)]),
-            Op::AtomicIDecrement => (AtomicOp::Add, &[Source::Const(ty, ty.mask())]),
+            Op::AtomicLoad => (AtomicOp::Or, &[Source::Const(ty, Bits(0))]),
+            Op::AtomicIIncrement => (AtomicOp::Add, &[Source::Const(ty, Bits(1))]),
+            Op::AtomicIDecrement => (AtomicOp::Add, &[Source::Const(ty, Bits(ty.mask()))]),
             Op::AtomicCompareExchange => (AtomicOp::CompareExchange, &[operand(5)?, operand(4)?]),
             Op::AtomicISub => {
                 let amount = operand(3)?;
@@ -185,7 +187,7 @@ impl Translator<'_> {
         let access = address.access.with_sharing(Sharing::Private);
         let arm = |emit: &mut crate::emit::Emitter, is_inside| match is_inside {
             true => vec![emit.builder.atomic(op, access, operand, operands).into()],
-            false => vec![Source::Const(ty, 0)],
+            false => vec![Source::Const(ty, Bits(0))],
         };
         Ok(match is_inside.constant() {
             Some(truth) => arm(&mut self.emit, truth != 0)[0],

@@ -1,6 +1,6 @@
 //! The variables of a workgroup.
 
-use sassafras_ir::{Sharing, Source, Space, Type};
+use sassafras_ir::{Bits, Sharing, Source, Space, Type};
 use spirv::{Decoration, StorageClass};
 
 use super::{Address, Declaration};
@@ -64,7 +64,7 @@ impl Translator<'_> {
         let is_inside = calc!(self.emit, ULt({ offset[0] }, bytes));
         let [body, after] = self.emit.fork(is_inside);
         self.emit.builder.switch_to(body);
-        self.emit.builder.store(access, offset[0], &[Source::Const(Type::U32, 0)]);
+        self.emit.builder.store(access, offset[0], &[Source::Const(Type::U32, Bits(0))]);
         let next = calc!(self.emit, IAdd({ offset[0] }, step));
         self.emit.builder.jump(header, &[next]);
         self.emit.builder.switch_to(after);

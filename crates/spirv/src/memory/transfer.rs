@@ -1,7 +1,7 @@
 //! Moves a value between memory and scalars, in accesses as wide as its layout and alignment allow.
 
 use arrayvec::ArrayVec;
-use sassafras_ir::{Access, Narrow, Sharing, Source, Space, Type};
+use sassafras_ir::{Access, Bits, Narrow, Sharing, Source, Space, Type};
 
 use super::access::Demands;
 use super::{Address, align_log2, stricter};
@@ -145,7 +145,7 @@ impl Translator<'_> {
     /// Loads `count` values of `ty`, or zeros if they are out of bounds.
     pub(super) fn load_from(&mut self, address: Address, ty: Type, count: usize) -> Vector {
         let (operand, is_inside) = self.locate(address, address.access.bytes(ty, count));
-        let zeros: Vector = (0..count).map(|_| Source::Const(ty, 0)).collect();
+        let zeros: Vector = (0..count).map(|_| Source::Const(ty, Bits(0))).collect();
         if is_inside.constant() == Some(0) {
             return zeros;
         } else if let Some(params) = self.as_params(address.access, operand, ty, count) {

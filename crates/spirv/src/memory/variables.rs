@@ -5,7 +5,7 @@
 //! Vectors, matrices, inputs and outputs are always split, and an index selects among their scalars.
 
 use rustc_hash::FxHashMap;
-use sassafras_ir::{Access, Source, Space, limits};
+use sassafras_ir::{Access, Bits, Source, Space, limits};
 use spirv::StorageClass;
 
 use super::{Address, MAX_ALIGN_LOG2, Pointer, Selection, Target, Texel};
@@ -153,7 +153,7 @@ impl Translator<'_> {
             StorageClass::Input => 0,
             // The next stage may read an output that this invocation did not write.
             StorageClass::Output => {
-                self.slots.allocate(leaves.map(|ty| (ty, Source::Const(ty, 0))))
+                self.slots.allocate(leaves.map(|ty| (ty, Source::Const(ty, Bits(0)))))
             }
             _ => self.slots.allocate(leaves.map(|ty| (ty, Source::Undef(ty)))),
         };

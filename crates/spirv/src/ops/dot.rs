@@ -1,7 +1,7 @@
 //! Dot products of integers.
 
 use arrayvec::ArrayVec;
-use sassafras_ir::{Arith, Source};
+use sassafras_ir::{Arith, Bits, Source};
 use spirv::Op;
 
 use crate::emit::{Emitter, ZERO, calc};
@@ -28,7 +28,7 @@ impl Translator<'_> {
             let sum = emit.arith(of_bytes, [a, b, ZERO]);
             emit.resize(sum, Scalar::Int(32), to, signed[0])
         } else {
-            let sum = a.into_iter().zip(b).fold(Source::Const(to.ir(), 0), |sum, (a, b)| {
+            let sum = a.into_iter().zip(b).fold(Source::Const(to.ir(), Bits(0)), |sum, (a, b)| {
                 let (a, b) =
                     (emit.resize(a, from, to, signed[0]), emit.resize(b, from, to, signed[1]));
                 calc!(emit, IAdd(IMul(a, b), sum))
@@ -44,7 +44,7 @@ impl Translator<'_> {
 }
 
 fn saturating_add(emit: &mut Emitter, [a, b]: [Source; 2], scalar: Scalar, signed: bool) -> Source {
-    let all_ones = Source::Const(scalar.ir(), scalar.mask());
+    let all_ones = Source::Const(scalar.ir(), Bits(scalar.mask()));
     if !signed {
         return calc!(emit, IAdd(a, UMin(b, ISub(all_ones, a))));
     }

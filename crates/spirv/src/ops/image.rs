@@ -2,7 +2,7 @@
 
 use arrayvec::ArrayVec;
 use sassafras_ir::{
-    Axis, Builtin, Dim, Image, ImageArgs, ImageOp, Lod, Offsets, Sharing, Source, Type,
+    Axis, Bits, Builtin, Dim, Image, ImageArgs, ImageOp, Lod, Offsets, Sharing, Source, Type,
 };
 use spirv::{ImageOperands, Op};
 
@@ -99,7 +99,8 @@ impl Translator<'_> {
         self.read_operands(&mut request, inst.rest(3))?;
         let ty = if self.scalar_type(texel)?.ir().is_float() { Type::F32 } else { Type::U32 };
         let mut channels: Vector = self.numbers(texel, ty)?.into_iter().take(4).collect();
-        channels.extend(std::iter::repeat_n(Source::Const(ty, 0), channels.remaining_capacity()));
+        channels
+            .extend(std::iter::repeat_n(Source::Const(ty, Bits(0)), channels.remaining_capacity()));
         self.send(request, ty, &channels).map(drop)
     }
 
@@ -239,7 +240,7 @@ impl Translator<'_> {
         let image = &mut request.texel.image;
         request.lod = self.numbers(id, if image.uses_sampler() { Type::F32 } else { Type::U32 })?;
         image.lod = Lod::Explicit;
-        if matches!(request.lod[..], [Source::Const(_, 0)])
+        if matches!(request.lod[..], [Source::Const(_, Bits(0))])
             || matches!(image.dim, Dim::Buffer | Dim::Multisampled)
         {
             (image.lod, request.lod) = (Lod::Zero, ArrayVec::new());

@@ -1,7 +1,7 @@
 //! Integer and boolean arithmetic. A narrow integer is extended before a signed operation, and cut after
 //! any that can leave its width.
 
-use sassafras_ir::{Arith, Source, Type};
+use sassafras_ir::{Arith, Bits, Source, Type};
 use spirv::Op;
 
 use crate::emit::{Emitter, calc};
@@ -149,7 +149,7 @@ impl Translator<'_> {
             return Err(super::unknown());
         }
         let scalar = self.scalar_type(operation.arg(0)?)?;
-        let one = Source::Const(scalar.ir(), 1);
+        let one = Source::Const(scalar.ir(), Bits(1));
         self.map_to_pair(operation, |emit, [a, b]| match operation.op {
             Op::IAddCarry => {
                 let sum = emit.integer(Arith::IAdd, Care::Wrap, scalar, [a, b]);

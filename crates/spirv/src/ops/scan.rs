@@ -4,7 +4,7 @@
 //! list, each pointing to the one before it, and a scan jumps along those pointers, doubling them in
 //! each round (Wyllie's list ranking). A reduction is then the scan's value in the last lane.
 
-use sassafras_ir::{Arith, Shuffle, Source, Vote};
+use sassafras_ir::{Arith, Bits, Shuffle, Source, Vote};
 use spirv::{GroupOperation, Op};
 
 use super::integer::Care;
@@ -96,7 +96,7 @@ impl Scan {
             Arith::SMax => ones ^ ones >> 1,
             _ => 0,
         };
-        Source::Const(ty, bits)
+        Source::Const(ty, Bits(bits))
     }
 
     fn combine(self, emit: &mut Emitter, earlier: Source, own: Source) -> Source {

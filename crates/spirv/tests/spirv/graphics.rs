@@ -1,7 +1,7 @@
 //! Inputs, outputs and images.
 
 use sassafras_ir::{
-    Dim, ImageOp, Interpolation, Lod, Modes, Offsets, Op, OutputKind, Sampling, Type,
+    Bits, Dim, ImageOp, Interpolation, Lod, Modes, Offsets, Op, OutputKind, Sampling, Type,
 };
 use sassafras_spirv::Options;
 use sassafras_workload::{Arg, Fragment, Work, Workload};
@@ -194,7 +194,7 @@ fn image_operands_reach_their_roles() {
             "{operation}"
         );
         let number = |source: sassafras_ir::Source| match source {
-            sassafras_ir::Source::Const(Type::U32, bits) => bits as f64,
+            sassafras_ir::Source::Const(Type::U32, Bits(bits)) => bits as f64,
             _ => source.float_constant().expect(operation),
         };
         assert_eq!(

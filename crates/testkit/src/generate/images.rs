@@ -4,7 +4,7 @@
 use std::array::from_fn;
 
 use sassafras_ir::{
-    Arith, AtomicOp, Axis, Builtin, Dim, Image, ImageArgs, ImageOp, Lod, Offsets, Op, Param,
+    Arith, AtomicOp, Axis, Bits, Builtin, Dim, Image, ImageArgs, ImageOp, Lod, Offsets, Op, Param,
     ParamType, Sharing, Source, Type,
 };
 use sassafras_workload::{
@@ -111,7 +111,7 @@ impl Generator {
     fn word_below(&mut self, limit: u32) -> Source {
         let uniform = self.wants_uniform();
         match self.operand(Type::U32, uniform) {
-            Source::Const(_, bits) => (bits as u32 % limit).into(),
+            Source::Const(_, Bits(bits)) => (bits as u32 % limit).into(),
             word => self.builder.binary(Arith::And, word, limit - 1).into(),
         }
     }

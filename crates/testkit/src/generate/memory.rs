@@ -1,7 +1,7 @@
 //! Loads, stores and atomics, in windows of memory where no other thread interferes.
 
 use sassafras_ir::{
-    Access, Arith, AtomicOp, Narrow, ParamType, Scope, Sharing, Source, Space, Type, Value,
+    Access, Arith, AtomicOp, Bits, Narrow, ParamType, Scope, Sharing, Source, Space, Type, Value,
     Variable,
 };
 use sassafras_workload::Arg;
@@ -206,9 +206,9 @@ impl Generator {
         let offset = if self.chance(25) { self.one_of(FAR_OFFSETS) } else { place };
         let rest = (i64::from(place) - i64::from(offset)) as u64 & ty.mask();
         if let Some(constant) = base.constant() {
-            base = Source::Const(ty, constant.wrapping_add(rest) & ty.mask());
+            base = Source::Const(ty, Bits(constant.wrapping_add(rest) & ty.mask()));
         } else if rest != 0 {
-            base = self.builder.binary(Arith::IAdd, base, Source::Const(ty, rest)).into();
+            base = self.builder.binary(Arith::IAdd, base, Source::Const(ty, Bits(rest))).into();
         }
         (Access::new(space, offset), base)
     }

@@ -1,6 +1,6 @@
 //! Operands, arithmetic, variables and the checksum.
 
-use sassafras_ir::{Arith, FloatMode, Slot, Source, Type, float};
+use sassafras_ir::{Arith, Bits, FloatMode, Slot, Source, Type, float};
 use strum::VariantArray;
 
 use super::Generator;
@@ -141,7 +141,7 @@ impl Generator {
     }
 
     pub(super) fn constant(&mut self, ty: Type) -> Source {
-        Source::Const(ty, self.bits(ty))
+        Source::Const(ty, Bits(self.bits(ty)))
     }
 
     /// Words that are of interest as integers or as floats.
@@ -258,8 +258,11 @@ impl Generator {
             args[2] = args[2].constant().map_or(12, |stride| stride as u32 >> 1).into();
         } else if matches!(op, Arith::UDiv | Arith::URem | Arith::SDiv | Arith::SRem) {
             args[1] = match args[1].constant() {
-                Some(divisor) => Source::Const(generic, divisor.max(1)),
-                None => self.builder.binary(Arith::UMax, args[1], Source::Const(generic, 1)).into(),
+                Some(divisor) => Source::Const(generic, Bits(divisor.max(1))),
+                None => self
+                    .builder
+                    .binary(Arith::UMax, args[1], Source::Const(generic, Bits(1)))
+                    .into(),
             };
         }
         let result = self.builder.arith(op, &args).into();

@@ -118,7 +118,7 @@ fn apply(
         }
         Kind::WrongConstant => {
             if let Source::Const(_, bits) = &mut function.operands[operand?.start].source {
-                *bits ^= 1;
+                bits.0 ^= 1;
             }
         }
         Kind::WrongBit => {

@@ -18,8 +18,8 @@ use std::fmt::Write;
 
 use sassafras_ir::analysis::{Flow, Uniformity};
 use sassafras_ir::{
-    Access, AtomicOp, Axis, Block, Builtin, Function, Id, Inst, Op, Operand, Param, ParamType,
-    Scope, Shader, Shuffle, Source, Space, Stage, Type, Vote,
+    Access, AtomicOp, Axis, Bits, Block, Builtin, Function, Id, Inst, Op, Operand, Param,
+    ParamType, Scope, Shader, Shuffle, Source, Space, Stage, Type, Vote,
 };
 use sassafras_sm::Sm;
 
@@ -184,10 +184,10 @@ impl Printer<'_> {
         let letter = letter(function.type_of(source));
         match source {
             Source::Value(value) => format!("%{letter}{}", value.index()),
-            Source::Const(Type::Bool, bits) => format!("%{}", bits != 0),
-            Source::Const(Type::F32, bits) => format!("0f{bits:08X}"),
-            Source::Const(Type::F64, bits) => format!("0d{bits:016X}"),
-            Source::Const(_, bits) => format!("{bits:#x}"),
+            Source::Const(Type::Bool, Bits(bits)) => format!("%{}", bits != 0),
+            Source::Const(Type::F32, Bits(bits)) => format!("0f{bits:08X}"),
+            Source::Const(Type::F64, Bits(bits)) => format!("0d{bits:016X}"),
+            Source::Const(_, Bits(bits)) => format!("{bits:#x}"),
             _ => format!("%{letter}{}", function.values.len()),
         }
     }

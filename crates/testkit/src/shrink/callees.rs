@@ -1,6 +1,6 @@
 //! Edits that change a callee and its callers together.
 
-use sassafras_ir::{Block, Function, Op, Operand, Shader, Source};
+use sassafras_ir::{Bits, Block, Function, Op, Operand, Shader, Source};
 
 use super::replace;
 
@@ -24,7 +24,7 @@ pub(super) fn remove_callee(shader: &mut Shader, position: usize) {
 pub(super) fn remove_argument(shader: &mut Shader, position: usize, at: usize) {
     let callee = &mut shader.callees[position].function;
     let param = callee.blocks[Block::ENTRY].params.remove(at);
-    replace(callee, param, Source::Const(callee.values[param], 0));
+    replace(callee, param, Source::Const(callee.values[param], Bits(0)));
     for caller in shader.functions_mut() {
         rebuild(caller, Op::Call(position as u16), |_, args| _ = args.remove(at));
     }
@@ -32,7 +32,7 @@ pub(super) fn remove_argument(shader: &mut Shader, position: usize, at: usize) {
 
 pub(super) fn remove_result(shader: &mut Shader, position: usize, at: usize) {
     let callee = &mut shader.callees[position];
-    let zero = Source::Const(callee.results.remove(at), 0);
+    let zero = Source::Const(callee.results.remove(at), Bits(0));
     rebuild(&mut callee.function, Op::Return, |_, args| _ = args.remove(at));
     for caller in shader.functions_mut() {
         let mut removed = Vec::new();

@@ -8,7 +8,7 @@ mod callees;
 use sassafras_interp::{Fault, Options, run_with};
 use sassafras_ir::analysis::Cfg;
 use sassafras_ir::{
-    Block, BlockData, Function, Id, IdSet, IdVec, Inst, Op, Shader, Source, Stage, Value,
+    Bits, Block, BlockData, Function, Id, IdSet, IdVec, Inst, Op, Shader, Source, Stage, Value,
 };
 use sassafras_workload::{Outcome, Work, Workload};
 
@@ -228,7 +228,7 @@ fn replace(function: &mut Function, value: Value, by: Source) {
 fn remove(function: &mut Function, (block, at): Site, by: Option<Source>) {
     let inst = function.blocks[block].insts.remove(at);
     for result in function.defs(&inst).collect::<Vec<_>>() {
-        replace(function, result, by.unwrap_or(Source::Const(function.values[result], 0)));
+        replace(function, result, by.unwrap_or(Source::Const(function.values[result], Bits(0))));
     }
 }
 

@@ -4,8 +4,8 @@ use fastrand::Rng;
 use sassafras::{Options, Shader, Sm, compile};
 use sassafras_ir::Arith::*;
 use sassafras_ir::{
-    AtomicOp, Builder, Builtin, Dim, Image, ImageArgs, ImageOp, Input, Interpolation, Lod, Offsets,
-    Output, OutputKind, ParamType, Source, Stage, Type,
+    AtomicOp, Bits, Builder, Builtin, Dim, Image, ImageArgs, ImageOp, Input, Interpolation, Lod,
+    Offsets, Output, OutputKind, ParamType, Source, Stage, Type,
 };
 use sassafras_isa::Opcode;
 use sassafras_sim::Order;
@@ -75,7 +75,7 @@ impl Case {
         value: impl Fn(&mut Rng, usize) -> u32,
     ) -> Source {
         if !varies {
-            return Source::Const(ty, value(&mut self.random, 0).into());
+            return Source::Const(ty, Bits(value(&mut self.random, 0).into()));
         }
         let location = self.builder.shader.inputs.len() as u8;
         for (at, fragment) in self.fragments.iter_mut().enumerate() {

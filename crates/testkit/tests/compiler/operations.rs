@@ -4,8 +4,8 @@ use fastrand::Rng;
 use sassafras::{Options, Shader, Sm, compile};
 use sassafras_ir::Arith::*;
 use sassafras_ir::{
-    Access, Arith, AtomicOp, Axis, Builder, Builtin, FloatMode, Narrow, ParamType, Sharing, Slot,
-    Source, Space, Stage, Type, float,
+    Access, Arith, AtomicOp, Axis, Bits, Builder, Builtin, FloatMode, Narrow, ParamType, Sharing,
+    Slot, Source, Space, Stage, Type, float,
 };
 use sassafras_isa::{Mod, Opcode};
 use sassafras_sim::Order;
@@ -129,7 +129,7 @@ impl Probe {
     /// An operand from any kind of place, and for a float with any sign.
     pub fn operand(&mut self, ty: Type) -> Source {
         let source = match self.random.u8(..6) {
-            0 => Source::Const(ty, number(ty, &mut self.random)),
+            0 => Source::Const(ty, Bits(number(ty, &mut self.random))),
             kind @ (1 | 2) => self.uniform(ty, kind == 2),
             _ => self.varying(ty),
         };
@@ -215,7 +215,7 @@ fn uses_of(op: Arith, generic: Type, seed: u64) -> Probed {
         // Keep away from what is unspecified.
         match op {
             UDiv | URem | SDiv | SRem => {
-                args[1] = probe.builder.binary(Or, args[1], Source::Const(generic, 1)).into()
+                args[1] = probe.builder.binary(Or, args[1], Source::Const(generic, Bits(1))).into()
             }
             Index => {
                 args[1] = probe.builder.binary(SShr, args[1], 1_u32).into();

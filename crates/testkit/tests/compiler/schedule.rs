@@ -66,6 +66,37 @@ fn an_order_that_needs_fewer_registers_avoids_spills() {
     assert_eq!(spills(kernel.run_scheduled(budget(Sm::Sm86, 20))), 0);
 }
 
+/// Longer than two of the parts that are scheduled at a time.
+const LONG_BLOCK: u32 = 17_000;
+
+#[test]
+fn values_and_stores_keep_their_order_where_a_long_block_is_cut() {
+    // A round has five instructions, so the cuts fall at different places in it.
+    let kernel = Kernel::straight(&format!(
+        r#"{}, ("sum", IAdd("t", 1)), Repeat("i", {}, [Repeat("k", 24, [
+            Store(At("out", 1), "sum"),
+            Set("sum", IAdd(IMul("sum", 3), "v[k]")),
+            Set("sum", Xor(UShr("sum", 3), Load(U32, At("out", 1)))),
+        ])]), Store(At("out", 0), "sum")"#,
+        load("v", 24),
+        LONG_BLOCK / (5 * 24) + 1
+    ));
+    for sm in [Sm::Sm70, Sm::Sm120] {
+        let ran = kernel.run_scheduled(budget(sm, 20));
+        ran.assert_arose(ran.code().len() > LONG_BLOCK as usize && ran.fired(Event::SpillToMemory));
+    }
+}
+
+#[test]
+fn loads_sink_to_their_uses_past_any_number_of_instructions() {
+    let kernel = Kernel::straight(&format!(
+        r#"{}, ("sum", IAdd("t", 1)), Repeat("k", {LONG_BLOCK}, [Set("sum", IMul("sum", "t"))]),
+        Repeat("k", 40, [Set("sum", Xor("sum", "v[k]"))]), Store(At("out", 0), "sum")"#,
+        load("v", 40)
+    ));
+    assert!(!kernel.run_scheduled(budget(Sm::Sm86, 20)).fired(Event::SpillToMemory));
+}
+
 #[test]
 fn sums_go_to_the_multiplier_only_where_the_alu_is_full() {
     let multiplies = |step: &str| {

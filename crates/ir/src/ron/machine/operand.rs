@@ -16,7 +16,7 @@ use crate::ron::literal::parse_integer;
 use crate::ron::node::Node;
 use crate::ron::syntax::Kind;
 use crate::ron::{MAX_EXPANSION, Parsed};
-use crate::{Constraint, Id, Operand, Place, Source, Type, Value};
+use crate::{Bits, Constraint, Id, Operand, Place, Source, Type, Value};
 
 /// A call has a result for each register that it clobbers.
 pub(super) const MAX_RESULTS: usize = 300;
@@ -108,12 +108,12 @@ impl Reader<'_> {
             }
             "Const" => {
                 let [ty, bits] = node.args(["type", "bits"])?;
-                Source::Const(any_type(ty)?, bits.integer()?).into()
+                Source::Const(any_type(ty)?, Bits(bits.integer()?)).into()
             }
             "Undef" => Source::Undef(any_type(node.args(["type"])?[0])?).into(),
             "Meeting" => Source::Meeting(self.blocks.find(node.args(["block"])?[0])?).into(),
             _ if node.kind() == Kind::Number => {
-                Source::Const(Type::U32, node.bits(node.default_type())?).into()
+                Source::Const(Type::U32, Bits(node.bits(node.default_type())?)).into()
             }
             _ => match word(node)? {
                 (Word::Other(source), sign) => Operand { sign, ..source.into() },

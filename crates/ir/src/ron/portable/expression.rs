@@ -10,7 +10,7 @@ use crate::ron::declarations::Declared;
 use crate::ron::node::{Node, quote, variant_names};
 use crate::ron::syntax::Kind;
 use crate::ron::words::FLOAT_MODES;
-use crate::{Arith, Builtin, Op, Problem, Slot, Source, Type, Vote};
+use crate::{Arith, Bits, Builtin, Op, Problem, Slot, Source, Type, Vote};
 
 /// The operations that are not an [`Arith`].
 const OPERATIONS: &[&str] = &[
@@ -202,7 +202,7 @@ impl<'a> Reader<'a, '_> {
                 self.args.clear();
                 self.push(
                     node,
-                    Source::Const(result, op.eval_in(self.builder.float, generic, bits)),
+                    Source::Const(result, Bits(op.eval_in(self.builder.float, generic, bits))),
                 );
             } else {
                 self.emit(node, Op::Arith(op), result, 1)?;

@@ -8,7 +8,7 @@ use crate::ron::declarations::Declared;
 use crate::ron::literal::{SHAPES, stride};
 use crate::ron::node::{Node, variant_names};
 use crate::ron::syntax::Kind;
-use crate::{Access, Arith, AtomicOp, Narrow, Op, Source, Space, Type};
+use crate::{Access, Arith, AtomicOp, Bits, Narrow, Op, Source, Space, Type};
 
 /// The ways to name a place in memory.
 pub const PLACES: [&str; 8] =
@@ -107,7 +107,7 @@ impl<'a> Reader<'a, '_> {
         let ty = self.common_type(results.clone());
         match fallback {
             Some((node, value)) => self.pass(node, &value, ty, results.len())?,
-            None => self.args.extend(results.map(|_| Source::Const(ty, 0))),
+            None => self.args.extend(results.map(|_| Source::Const(ty, Bits(0)))),
         }
         let kept: ArrayVec<Source, 4> = self.args.drain(..).collect();
         self.builder.guard_last(guard, &kept);

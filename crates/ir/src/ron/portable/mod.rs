@@ -26,7 +26,7 @@ use super::Parsed;
 use super::declarations::Declared;
 use super::node::{Node, quote};
 use super::syntax::Kind;
-use crate::{Block, Builder, Inst, Op, Problem, Shader, Source, Type};
+use crate::{Bits, Block, Builder, Inst, Op, Problem, Shader, Source, Type};
 
 pub(super) fn read<'a>(
     mut shader: Shader,
@@ -128,7 +128,7 @@ impl<'a> Reader<'a, '_> {
             Some(source) if self.builder.type_of(source) == ty => Ok(source),
             Some(source) => Err(wrong_type(node, self.builder.type_of(source), ty)),
             None if node.kind() == Kind::Word => Ok(Source::Undef(ty)),
-            None => node.bits(ty).map(|bits| Source::Const(ty, bits)),
+            None => node.bits(ty).map(|bits| Source::Const(ty, Bits(bits))),
         }
     }
 

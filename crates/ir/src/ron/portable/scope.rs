@@ -16,7 +16,7 @@ use crate::ron::Parsed;
 use crate::ron::declarations::Declared;
 use crate::ron::literal::parse_integer;
 use crate::ron::node::{Node, optional_list, quote, unknown_name};
-use crate::{Block, Op, Problem, Source, Type};
+use crate::{Bits, Block, Op, Problem, Source, Type};
 
 /// Each component gets a copy of its name, so a long one is cut short.
 const MAX_LABEL_CHARS: usize = 64;
@@ -271,7 +271,7 @@ impl<'a> Reader<'a, '_> {
             }
             let binding = self.in_scope(node, text, self.scope.bindings.get(text))?;
             match self.scope.slots[binding.slots.clone()] {
-                [Source::Const(Type::U32, number)] => Ok(number.into()),
+                [Source::Const(Type::U32, Bits(number))] => Ok(number.into()),
                 _ => Err(node
                     .refuse(format!("the index {} is not a constant", quote(text)))
                     .with_help("an array in `local` memory can be indexed at run time")),

@@ -5,7 +5,7 @@ use std::fmt::{self, Display, Formatter};
 use sassafras_isa::{self as isa, Control, Guard, Instruction, Mods, Opcode, Reg, Sign};
 
 use super::{Spelling, integer, joined, show, string, vector, weights};
-use crate::{Block, Constraint, Function, Id, IdVec, Inst, Op, Operand, Source, Type, Value};
+use crate::{Bits, Block, Constraint, Function, Id, IdVec, Inst, Op, Operand, Source, Type, Value};
 
 pub(super) struct Writer<'a> {
     pub function: &'a Function,
@@ -29,8 +29,10 @@ impl Writer<'_> {
             Source::Place(place) => word(&place),
             Source::Zero(file) => word(&Reg::zero(file)),
             Source::Bank { bank, offset } => word(&bank_word(bank, offset)),
-            Source::Const(Type::U32, bits) => wrapped(f, integer(bits), sign),
-            Source::Const(ty, bits) => wrapped(f, format!("Const({ty}, {})", integer(bits)), sign),
+            Source::Const(Type::U32, Bits(bits)) => wrapped(f, integer(bits), sign),
+            Source::Const(ty, Bits(bits)) => {
+                wrapped(f, format!("Const({ty}, {})", integer(bits)), sign)
+            }
             Source::Undef(ty) => wrapped(f, format!("Undef({ty})"), sign),
             Source::Meeting(block) => wrapped(f, format!("Meeting({})", self.blocks[block]), sign),
         }

@@ -7,8 +7,8 @@ use super::{ShaderNames, Spelling, flags, integer, joined, show, vector, weights
 use crate::analysis::Cfg;
 use crate::ron::words::{FLOAT_MODES, IMAGE_SHAPES};
 use crate::{
-    Access, Block, Function, Id, IdVec, Image, ImageOp, Inst, Lod, Op, Operand, Shader, Sharing,
-    Source, Space, Type, Value, float,
+    Access, Bits, Block, Function, Id, IdVec, Image, ImageOp, Inst, Lod, Op, Operand, Shader,
+    Sharing, Source, Space, Type, Value, float,
 };
 
 pub(super) struct Writer<'a> {
@@ -62,18 +62,20 @@ impl<'a> Writer<'a> {
         let runs = self.cfg.as_ref().is_none_or(|cfg| cfg.is_reachable(block));
         show(move |f| match operand.source {
             Source::Value(value) if runs => f.write_str(&self.values[value]),
-            Source::Const(Type::Bool, bits) => write!(f, "{}", bits != 0),
-            Source::Const(Type::U32, bits) => integer(bits).fmt(f),
-            Source::Const(Type::F32, bits) => match f32::from_bits(bits as u32) {
+            Source::Const(Type::Bool, Bits(bits)) => write!(f, "{}", bits != 0),
+            Source::Const(Type::U32, Bits(bits)) => integer(bits).fmt(f),
+            Source::Const(Type::F32, Bits(bits)) => match f32::from_bits(bits as u32) {
                 number if number.is_nan() => write!(f, "BitsToFloat({bits:#x})"),
                 number => write!(f, "{number:?}"),
             },
-            Source::Const(ty @ (Type::F16 | Type::F64), bits) => match float::decode(ty, bits) {
-                number if !number.is_nan() => write!(f, "{ty}({number:?})"),
-                _ if ty == Type::F16 => write!(f, "LowHalf({bits:#x})"),
-                _ => write!(f, "BitsToDouble({bits:#x})"),
-            },
-            Source::Const(ty, bits) => write!(f, "{ty}({})", integer(bits)),
+            Source::Const(ty @ (Type::F16 | Type::F64), Bits(bits)) => {
+                match float::decode(ty, bits) {
+                    number if !number.is_nan() => write!(f, "{ty}({number:?})"),
+                    _ if ty == Type::F16 => write!(f, "LowHalf({bits:#x})"),
+                    _ => write!(f, "BitsToDouble({bits:#x})"),
+                }
+            }
+            Source::Const(ty, Bits(bits)) => write!(f, "{ty}({})", integer(bits)),
             other => write!(f, "Undef({})", self.function.type_of(other)),
         })
     }

@@ -1,7 +1,7 @@
 //! What each shorthand stands for.
 
 use sassafras_ir::ron::{read, write};
-use sassafras_ir::{Op, Source, Type};
+use sassafras_ir::{Bits, Op, Source, Type};
 
 use super::{sample_texts, with_blocks, with_body};
 
@@ -37,11 +37,11 @@ fn literals_take_the_type_of_their_place() {
         (r#"Shl("p", 3)"#, 3u32.into()),
         (r#"INeg(U64(3))"#, 3u64.into()),
         (r#"FAdd("a", 2)"#, 2f32.into()),
-        (r#"FAdd("a", -0.0)"#, Source::Const(Type::F32, 0x8000_0000)),
-        (r#"FAdd("a", 1e-45)"#, Source::Const(Type::F32, 1)),
+        (r#"FAdd("a", -0.0)"#, Source::Const(Type::F32, Bits(0x8000_0000))),
+        (r#"FAdd("a", 1e-45)"#, Source::Const(Type::F32, Bits(1))),
         (r#"FAdd("a", -inf)"#, f32::NEG_INFINITY.into()),
         (r#"FAdd("a", NaN)"#, f32::NAN.into()),
-        (r#"FAdd("a", BitsToFloat(0xff800001))"#, Source::Const(Type::F32, 0xff80_0001)),
+        (r#"FAdd("a", BitsToFloat(0xff800001))"#, Source::Const(Type::F32, Bits(0xff80_0001))),
         (r#"Select(true, 0.5, 1)"#, 1f32.into()),
         (r#"Select(true, "p", Undef)"#, Source::Undef(Type::U64)),
         (r#"IAdd("n", IMul(Shl(1, 4), 3))"#, 48u32.into()),

@@ -1,6 +1,6 @@
 //! `Modf`, `Frexp` and `Ldexp`, which are exact.
 
-use sassafras_ir::{Source, Type};
+use sassafras_ir::{Bits, Source, Type};
 use spirv::GlslStd450Op as Glsl;
 
 use crate::emit::{Emitter, calc};
@@ -69,7 +69,7 @@ fn frexp(emit: &mut Emitter, x: Source, power: Scalar) -> [Source; 2] {
     let in_place = |exponent: i32| {
         Source::Const(
             if ty == Type::F64 { Type::U64 } else { Type::U32 },
-            (exponent as u64) << shift,
+            Bits((exponent as u64) << shift),
         )
     };
     let (field, half) = (in_place(2 * bias + 1), in_place(bias - 1));

@@ -5,7 +5,7 @@ mod geometry;
 mod packing;
 mod transcendental;
 
-use sassafras_ir::{Arith, FloatMode, Source, Type};
+use sassafras_ir::{Arith, Bits, FloatMode, Source, Type};
 use spirv::GlslStd450Op as Glsl;
 
 use super::integer::Care;
@@ -129,7 +129,7 @@ fn plain_step(op: Glsl) -> Option<(usize, Step)> {
         Glsl::FMax | Glsl::NMax => (2, |emit, [x, y, ..]| calc!(emit, FMax(x, y))),
         Glsl::FClamp | Glsl::NClamp => {
             (3, |emit, [x, least, most, _]| match (least, most.float_constant()) {
-                (Source::Const(_, 0), Some(1.0)) => calc!(emit, Saturate(x)),
+                (Source::Const(_, Bits(0)), Some(1.0)) => calc!(emit, Saturate(x)),
                 _ => calc!(emit, FMin(FMax(x, least), most)),
             })
         }
