@@ -46,7 +46,8 @@ fn digest((op, mode, [a, b, c]): (Arith, FloatMode, [&Source; 3])) -> u32 {
     (FxBuildHasher.hash_one((op as u8, mode.bits(), word(a), word(b), word(c))) >> 16) as u32
 }
 
-/// An expression whose operands are those of its instruction, which keeps a [`Node`] small.
+/// An expression whose operands are those of its instruction, which keeps a [`Node`] small. Nothing
+/// changes those while the function is being built.
 #[derive(Clone, Copy)]
 struct Emitted {
     op: Arith,
@@ -96,8 +97,9 @@ pub(crate) struct Emitter<'a> {
     /// How many rules are being applied inside each other.
     pub nesting: u32,
     pub nodes: IdVec<Value, Node>,
-    /// The newest value with each digest, among the expressions that no node has in `readers`. Most are there,
-    /// which spares a large function a miss of the cache for each. A rare collision only hides a value.
+    /// The newest value with each digest, among the expressions that are in no node's `readers`. Few
+    /// are left, which spares a large function a miss of the cache for each. A rare collision only hides
+    /// a value.
     numbers: FxHashMap<u32, Value>,
 }
 

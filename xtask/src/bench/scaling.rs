@@ -25,10 +25,17 @@ const STEP: usize = 10;
 const MOST_GROWTH: f64 = 15.0;
 /// Fewer than the values that are live in any shape, so that all of the allocator runs.
 const BUDGET: u32 = 32;
-/// The sizes take turns, so that a slow spell of the machine does not fall on one of them alone. A turn
-/// compiles until its time is up, and the fastest run of all turns counts.
-const TURNS: u32 = 5;
+/// A shared machine has slow spells of a minute or more. So all shaders take turns, for some minutes. A
+/// turn compiles until its time is up, and the fastest run of all turns counts.
+const TURNS: u32 = 12;
 const TURN_TIME: Duration = Duration::from_millis(500);
+
+struct Case {
+    shape: &'static Shape,
+    size: usize,
+    shader: Shader,
+    fastest: Figures,
+}
 
 #[derive(Clone, Copy)]
 struct Figures {
@@ -38,6 +45,11 @@ struct Figures {
 }
 
 pub fn run(sm: Sm, up_to: usize) -> Result<()> {
+    let (options, mut cases) = (Options::new(sm).max_regs(BUDGET), cases(up_to)?);
+    for turn in 1..=TURNS {
+        eprintln!("turn {turn} of {TURNS}");
+        cases.iter_mut().try_for_each(|case| take_turn(case, &options))?;
+    }
     println!(
         "{sm}, {BUDGET} registers; a step of more than {MOST_GROWTH} times is marked with !\n"
     );
@@ -51,20 +63,31 @@ pub fn run(sm: Sm, up_to: usize) -> Result<()> {
         "times",
         "slowest pass",
     ]);
-    let options = Options::new(sm).max_regs(BUDGET);
-    SHAPES.iter().try_for_each(|shape| grow(shape, &options, up_to))
+    cases.chunk_by(|a, b| a.shape.name == b.shape.name).for_each(print_growth);
+    Ok(())
 }
 
-fn grow(shape: &Shape, options: &Options, up_to: usize) -> Result<()> {
-    let sizes: Vec<usize> = successors(Some(SMALLEST), |about| Some(about * STEP))
-        .take_while(|&about| about <= up_to)
-        .map(|about| about / shape.instructions_each)
-        .collect();
-    let shaders = sizes.iter().map(|&size| Shader::from_ir((shape.build)(size)));
-    let shaders = shaders.collect::<Result<Vec<_>, _>>()?;
-    let all = fastest(&shaders, options).with_context(|| format!("growing {}", shape.name))?;
+fn cases(up_to: usize) -> Result<Vec<Case>> {
+    let fastest = Figures { time: Duration::MAX, peak_bytes: 0, slowest_pass: Default::default() };
+    let lengths = successors(Some(SMALLEST), |about| Some(about * STEP));
+    let mut cases = Vec::new();
+    for shape in SHAPES {
+        for about in lengths.clone().take_while(|&about| about <= up_to) {
+            let size = about / shape.instructions_each;
+            cases.push(Case {
+                shape,
+                size,
+                shader: Shader::from_ir((shape.build)(size))?,
+                fastest,
+            });
+        }
+    }
+    Ok(cases)
+}
+
+fn print_growth(cases: &[Case]) {
     let mut last: Option<Figures> = None;
-    for ((size, shader), figures) in sizes.iter().zip(&shaders).zip(all) {
+    for &Case { shape, size, ref shader, fastest: figures } in cases {
         let blocks = shader.ir().function.blocks.values();
         let instructions: usize = blocks.map(|block| block.insts.len()).sum();
         let growth = |figure: fn(&Figures) -> f64| {
@@ -86,22 +109,16 @@ fn grow(shape: &Shape, options: &Options, up_to: usize) -> Result<()> {
         ]);
         last = Some(figures);
     }
-    Ok(())
 }
 
-fn fastest(shaders: &[Shader], options: &Options) -> Result<Vec<Figures>> {
-    let unmeasured =
-        Figures { time: Duration::MAX, peak_bytes: 0, slowest_pass: Default::default() };
-    let mut all = vec![unmeasured; shaders.len()];
-    for _ in 0..TURNS {
-        for (shader, best) in shaders.iter().zip(&mut all) {
-            let start = Instant::now();
-            while start.elapsed() < TURN_TIME {
-                *best = std::cmp::min_by_key(*best, measure(shader, options)?, |it| it.time);
-            }
-        }
+fn take_turn(case: &mut Case, options: &Options) -> Result<()> {
+    let start = Instant::now();
+    while start.elapsed() < TURN_TIME {
+        let figures = measure(&case.shader, options)
+            .with_context(|| format!("{} of {}", case.shape.name, case.size))?;
+        case.fastest = std::cmp::min_by_key(case.fastest, figures, |it| it.time);
     }
-    Ok(all)
+    Ok(())
 }
 
 fn measure(shader: &Shader, options: &Options) -> Result<Figures> {
