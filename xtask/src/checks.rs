@@ -50,7 +50,7 @@ const STEPS: &[Step] = &[
     cargo("clippy", "clippy --workspace --all-targets --all-features --locked -- -D warnings"),
     cargo(
         "docs",
-        "doc --no-deps --all-features -p sassafras -p sassafras-device --config build.rustdocflags='-Dwarnings'",
+        "doc --no-deps --all-features --locked -p sassafras -p sassafras-device --config build.rustdocflags='-Dwarnings'",
     ),
     task("lint", "lint", &[LINTERS, PYTHON, WGPU]),
     cargo("tests", "test --workspace --locked --quiet"),
