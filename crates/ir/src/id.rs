@@ -148,6 +148,15 @@ impl<K, V> FromIterator<V> for IdVec<K, V> {
     }
 }
 
+/// The representative of `key` in a union-find forest, where a root links to itself. Shortens the way there.
+pub fn root<K: Copy + Eq>(links: &mut impl IndexMut<K, Output = K>, mut key: K) -> K {
+    while links[key] != key {
+        links[key] = links[links[key]];
+        key = links[key];
+    }
+    key
+}
+
 /// A set of ids, a bit each. It grows as needed.
 #[derive(Clone, Debug)]
 pub struct IdSet<K>(Vec<u64>, PhantomData<K>);

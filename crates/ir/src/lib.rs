@@ -29,7 +29,7 @@ pub use arith::{Arith, FloatMode, Signature, Slot};
 pub use builder::Builder;
 pub use eval::CANONICAL_NAN;
 pub use function::{BlockData, Function, Hint, Inst, Pos};
-pub use id::{Block, Id, IdSet, IdVec, Lists, Loop, Value};
+pub use id::{Block, Id, IdSet, IdVec, Lists, Loop, Value, root};
 pub use image::{Dim, Image, ImageArgs, ImageOp, Lod, Offsets};
 pub use interface::{Input, Interpolation, Output, OutputKind, Param, ParamType, Sampling};
 pub use names::Names;

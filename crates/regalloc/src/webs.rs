@@ -3,7 +3,7 @@
 //! A value that dies at a jump, a copy or a tied operand joins the *web* of the value that follows
 //! it there. Members of a web seldom overlap, but may: a web is a wish, never a promise.
 
-use sassafras_ir::{Constraint, Function, IdVec, Inst, Op, Value};
+use sassafras_ir::{Constraint, Function, IdVec, Inst, Op, Value, root};
 
 use crate::Analyses;
 
@@ -28,15 +28,6 @@ pub(crate) fn webs(function: &Function, analyses: &Analyses) -> IdVec<Value, Val
     // A link leads to a lesser value, whose own link is final by then.
     function.values.ids().for_each(|value| webs[value] = webs[webs[value]]);
     webs
-}
-
-/// The representative in a union-find forest.
-pub(crate) fn root(links: &mut IdVec<Value, Value>, mut value: Value) -> Value {
-    while links[value] != value {
-        links[value] = links[links[value]];
-        value = links[value];
-    }
-    value
 }
 
 /// The value that could take over the register of the source at position `at`.

@@ -4,6 +4,7 @@
 //! feign one. Each target of a back edge in a depth-first walk heads a loop: the blocks below it in
 //! the walk that reach it again.
 
+use sassafras_ir::root;
 use sassafras_isa::{Instruction, Opcode};
 
 use crate::graph::{Graph, falls_through, paired_with};
@@ -159,15 +160,6 @@ impl Walk<'_> {
         }
         often
     }
-}
-
-/// The representative in a union-find forest.
-fn root(links: &mut [usize], mut block: usize) -> usize {
-    while links[block] != block {
-        links[block] = links[links[block]];
-        block = links[block];
-    }
-    block
 }
 
 #[cfg(test)]

@@ -11,7 +11,7 @@
 use std::ops::Range;
 
 use super::Cfg;
-use crate::{Block, Function, IdVec, Loop};
+use crate::{Block, Function, IdVec, Loop, root};
 
 /// One loop.
 #[derive(Clone, Debug)]
@@ -129,11 +129,8 @@ impl Loops {
                 if !cfg.is_back_edge(block, header) {
                     self.loops[id].irreducible = true;
                     outside.push(block);
-                } else if let Some(mut inner) = self.innermost[block] {
-                    while outermost[inner] != inner {
-                        outermost[inner] = outermost[outermost[inner]];
-                        inner = outermost[inner];
-                    }
+                } else if let Some(inner) = self.innermost[block] {
+                    let inner = root(&mut outermost, inner);
                     if inner != id {
                         self.loops[inner].parent = Some(id);
                         outermost[inner] = id;

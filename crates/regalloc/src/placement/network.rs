@@ -10,6 +10,8 @@ mod cut;
 
 use std::collections::VecDeque;
 
+use sassafras_ir::root;
+
 /// A node stays undecided unless the pull on it is this share of all that pulls, so that rounding
 /// cannot make it swing.
 const DEAD_ZONE: f64 = 1.0 / 8192.0;
@@ -142,14 +144,6 @@ impl Network {
             _ => own.side,
         }
     }
-}
-
-fn root(groups: &mut [usize], mut node: usize) -> usize {
-    while groups[node] != node {
-        groups[node] = groups[groups[node]];
-        node = groups[node];
-    }
-    node
 }
 
 fn neighbours(arcs: &[Arc], node: Node) -> impl Iterator<Item = Arc> {

@@ -5,10 +5,9 @@
 use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
-use sassafras_ir::{Function, IdVec, Op, Value};
+use sassafras_ir::{Function, IdVec, Op, Value, root};
 
 use super::{for_each_life, slot};
-use crate::webs::root;
 use crate::{Analyses, Event, Tally};
 
 /// The stretches of a life, as the end of each by its start.
